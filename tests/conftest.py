@@ -5,8 +5,8 @@ import pytest
 from revimp.analyses.gather import gather
 from revimp.analyses.runner import Runner
 from revimp.quantity_files import write_rows
+from revimp.reading.inputs import Inputs
 from revimp.study.folder import StudyFolder
-from revimp.tables.inputs import Inputs
 from revimp.tables.prepare import PreparedTable
 from tests.projects import add_built_in, add_dice, add_study, revimp
 

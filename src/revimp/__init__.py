@@ -24,7 +24,7 @@ _MODULES = {
     "dominance": "importance.dominance",
     "dominance_tables": "importance.dominance",
     "mrmr": "importance.mrmr",
-    "read_table": "tables.read",
+    "read_table": "reading.read",
     "InputError": "errors",
 }
 __all__ = list(_MODULES)

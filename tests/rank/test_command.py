@@ -18,8 +18,8 @@ from sklearn.model_selection import KFold
 
 from revimp.rank.plan import make_plan
 from revimp.rank.request import Request
-from revimp.study.tables import Table
 from revimp.tables.prepare import PreparedTable
+from revimp.tables.spec import Table
 
 
 def test_the_numbers_are_those_of_a_plain_script(rank, table):

@@ -9,12 +9,12 @@ import pytest
 
 from revimp.analyses.runner import Runner
 from revimp.models.fit import fit_model
+from revimp.reading.inputs import Inputs
+from revimp.reading.read import read_table
 from revimp.study.folder import StudyFolder
 from revimp.study.models import Learner
-from revimp.study.tables import Table
-from revimp.tables.inputs import Inputs
 from revimp.tables.prepare import PreparedTable
-from revimp.tables.read import read_table
+from revimp.tables.spec import Table
 from revimp.tables.split import same_rows
 
 

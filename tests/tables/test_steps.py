@@ -5,11 +5,11 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
 from revimp.errors import InputError
+from revimp.reading.read import read_table
 from revimp.study.folder import StudyFolder
-from revimp.study.tables import Table
 from revimp.tables import r_random
 from revimp.tables.prepare import PreparedTable
-from revimp.tables.read import read_table
+from revimp.tables.spec import Table
 from tests.projects import CHECKOUT, linear_table
 
 PEOPLE = pd.DataFrame(

@@ -7,7 +7,7 @@ import csv
 import sys
 from pathlib import Path
 
-from revimp.study.folder import load_function
+from revimp.own_code import load_function
 
 if __name__ == "__main__":
     reference, seeds, output, *named = sys.argv[1:]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from revimp.analyses.programs import run_program
 from revimp.errors import InputError
+from revimp.reading.inputs import Inputs
+from revimp.reading.read import read_table
 from revimp.study.analyses import Command, OwnFunction
-from revimp.tables.inputs import Inputs
-from revimp.tables.read import read_table
 
 BATCH = 1000  # keeps the list of seeds well inside any system's limit on an argument
 _COLUMNS = ["quantity", "seed", "value"]

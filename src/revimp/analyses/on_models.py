@@ -13,8 +13,8 @@ from revimp.analyses.naming import Values, by_item
 from revimp.errors import InputError, suggest
 from revimp.importance.shuffle import PredictionMetric, baseline_score, permutation_importance
 from revimp.models.fit import Fitted
+from revimp.own_code import load_function
 from revimp.study.analyses import OwnMetric, Score, Shuffle
-from revimp.study.folder import load_function
 from revimp.tables.prepare import PreparedTable
 from revimp.tables.steps import require
 

@@ -8,8 +8,8 @@ import revimp
 from revimp.analyses.naming import Values, by_cell, by_item
 from revimp.errors import InputError
 from revimp.importance.weights import hidden_totals, weight_products
+from revimp.reading.inputs import Inputs
 from revimp.study.analyses import NetworkMethod, Weights
-from revimp.tables.inputs import Inputs
 
 
 def from_files(analysis: NetworkMethod | Weights, inputs: Inputs) -> Values:

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from revimp.errors import InputError
-from revimp.tables.fetch import without_credentials
+from revimp.reading.fetch import without_credentials
 
 _LOG_TAIL = 3000
 

@@ -10,6 +10,7 @@ import numpy as np
 from revimp.analyses.naming import Values, by_item, rescale
 from revimp.errors import InputError, located
 from revimp.quantities import Row
+from revimp.reading.inputs import Inputs
 from revimp.study.analyses import (
     Command,
     Compare,
@@ -23,7 +24,6 @@ from revimp.study.analyses import (
     Weights,
 )
 from revimp.study.folder import StudyFolder
-from revimp.tables.inputs import Inputs
 from revimp.tables.prepare import Fold, PreparedTable
 
 if TYPE_CHECKING:

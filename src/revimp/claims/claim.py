@@ -11,10 +11,10 @@ from revimp.claims import printed
 from revimp.claims.printed import Bound, Number, Statement
 from revimp.errors import InputError, located, suggest
 from revimp.quantities import split_name
+from revimp.reading.read import read_table
 from revimp.study.analyses import External
 from revimp.study.folder import StudyFolder
 from revimp.study.spec import Study
-from revimp.tables.read import read_table
 
 COLUMNS = ["claim", "table", "quantity", "published", "where", "expect", "tolerance", "reason"]
 MAX_CLAIMS = 100_000

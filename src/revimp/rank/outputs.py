@@ -5,12 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from revimp.files import write_csv, write_json, write_text
+from revimp.plots import charts
+from revimp.plots.picture import Picture
 from revimp.rank.findings import Kind, counted, figure
 from revimp.rank.learners import NAMES
 from revimp.rank.request import FOLDS
 from revimp.rank.result import Ranking
-from revimp.report import plots
-from revimp.report.render import Picture, render
+from revimp.report.render import render
 
 FILES = IMPORTANCE, SUMMARY, REPORT = "importance.csv", "summary.json", "report.html"
 MARKS = {SUMMARY: b'"beats_chance":', REPORT: b"Test against chance"}  # tell ours from others of these common names
@@ -39,7 +40,7 @@ def _flags(ranking: Ranking) -> dict[str, list[str]]:
 
 def _bars(frame: pd.DataFrame) -> str:
     top = frame.sort_values("importance", ascending=False, kind="stable")[:MOST_BARS]
-    return plots.ranked_bars({name: plots.Bar(*values[:3]) for name, *values in top.itertuples()})
+    return charts.ranked_bars({name: charts.Bar(*values[:3]) for name, *values in top.itertuples()})
 
 
 def _pictures(ranking: Ranking) -> list[Picture]:

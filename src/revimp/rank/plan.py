@@ -16,8 +16,8 @@ from revimp.rank.learners import Learner, choose_learner, task_of_model
 from revimp.rank.request import FOLDS, Request, Task
 from revimp.rank.screening import Flaw, find_flaw, has_copied_rows
 from revimp.rank.target import choose_task, rare_classes
-from revimp.study.tables import Table
-from revimp.tables.read import read_table
+from revimp.reading.read import read_table
+from revimp.tables.spec import Table
 from revimp.tables.split import row_groups, same_rows
 from revimp.tables.steps import DATE_PARTS, MAX_LEVELS, apply_steps, date_part, require
 

@@ -8,9 +8,9 @@ import numpy as np
 from revimp.claims.claim import Verdict
 from revimp.claims.printed import Bound, Number
 from revimp.claims.support import passing_ranges
+from revimp.plots import charts
+from revimp.plots.picture import Picture
 from revimp.quantities import Quantities, Quantity, families
-from revimp.report import plots
-from revimp.report.render import Picture
 from revimp.report.run import Run, StudyRun
 from revimp.study.analyses import Compare, External, Ranking, Weights
 
@@ -18,12 +18,12 @@ MOST_DISTRIBUTIONS = 200
 MOST_WEIGHTS = 2_000
 
 
-def _bar(quantity: Quantity, published: float | None = None) -> plots.Bar:
+def _bar(quantity: Quantity, published: float | None = None) -> charts.Bar:
     low, high = (None, None) if quantity.seeds is None else np.quantile(quantity.values, [0.025, 0.975])
-    return plots.Bar(quantity.median, low, high, published)
+    return charts.Bar(quantity.median, low, high, published)
 
 
-def _key(bars: list[plots.Bar]) -> str:
+def _key(bars: list[charts.Bar]) -> str:
     parts = {
         "Bars are medians over the seeds; lines cover the central 95% of seeds.": any(
             bar.low is not None for bar in bars
@@ -33,9 +33,9 @@ def _key(bars: list[plots.Bar]) -> str:
     return " ".join(text for text, applies in parts.items() if applies)
 
 
-def _ranked(title: str, bars: dict[str, plots.Bar]) -> Picture:
-    cut = f" The {plots.MOST_BARS} largest of {len(bars):,}." if len(bars) > plots.MOST_BARS else ""
-    return Picture(title, _key(list(bars.values())) + cut, plots.ranked_bars(bars))
+def _ranked(title: str, bars: dict[str, charts.Bar]) -> Picture:
+    cut = f" The {charts.MOST_BARS} largest of {len(bars):,}." if len(bars) > charts.MOST_BARS else ""
+    return Picture(title, _key(list(bars.values())) + cut, charts.ranked_bars(bars))
 
 
 def rankings(study: StudyRun) -> Iterator[Picture]:
@@ -66,7 +66,7 @@ def _network(title: str, layers: list[Quantities]) -> Picture:
     ]
     key = "A line is as thick as its weight is large: solid if positive, dashed if negative."
     random = next(iter(layers[0].values())).seeds is not None
-    return Picture(title, key + " Under the first seed." * random, plots.network([*senders, outputs], weights))
+    return Picture(title, key + " Under the first seed." * random, charts.network([*senders, outputs], weights))
 
 
 def _comparison(name: str, analysis: Compare, grouped: dict[str, Quantities]) -> Iterator[Picture]:
@@ -81,7 +81,7 @@ def _comparison(name: str, analysis: Compare, grouped: dict[str, Quantities]) ->
     for (column, one), (row, other) in combinations(enumerate(labels), 2):
         matrix[row, column] = grouped[f"{name}.agreement"][f"{one}:{other}"].median
     key = "Median rank correlation. A column's number is that of a row."
-    yield Picture(f"{title}: agreement between methods", key, plots.agreement(labels, matrix))
+    yield Picture(f"{title}: agreement between methods", key, charts.agreement(labels, matrix))
 
 
 def declared(study: StudyRun) -> Iterator[Picture]:
@@ -92,7 +92,7 @@ def declared(study: StudyRun) -> Iterator[Picture]:
                 label: {item: _bar(each) for item, each in known[name].items()} for label, name in plot.families.items()
             }
             key = _key([bar for bars in series.values() for bar in bars.values()])
-            yield Picture(plot.title, key, plots.side_by_side(series))
+            yield Picture(plot.title, key, charts.side_by_side(series))
 
 
 def distributions(run: Run) -> dict[tuple[str, str], Picture]:
@@ -110,7 +110,7 @@ def distributions(run: Run) -> dict[tuple[str, str], Picture]:
         assert isinstance(statement, Number | Bound)
         number = statement.limit if isinstance(statement, Bound) else statement
         passing = passing_ranges(values, number) if isinstance(statement, Number) else []
-        svg = plots.distribution(
+        svg = charts.distribution(
             values * number.shown, number.value * number.shown, np.multiply(passing, number.shown).tolist()
         )
         pictures[study.name, claim.claim] = Picture(f"{claim.claim} over the seeds, with the published value", "", svg)
@@ -119,4 +119,6 @@ def distributions(run: Run) -> dict[tuple[str, str], Picture]:
 
 def timelines(run: Run) -> list[Picture]:
     key = "Its median in past runs; the dashed line is the baseline."
-    return [Picture(series.name, key, plots.timeline(series.medians, series.baseline)) for series in run.watch.timeline]
+    return [
+        Picture(series.name, key, charts.timeline(series.medians, series.baseline)) for series in run.watch.timeline
+    ]

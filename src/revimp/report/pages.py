@@ -4,8 +4,9 @@ from pathlib import Path
 
 from revimp.files import write_text
 from revimp.history.wording import change_lines, comparison_lines, provenance
+from revimp.plots.picture import Picture
 from revimp.report import figures, summary, wording
-from revimp.report.render import Picture, render
+from revimp.report.render import render
 from revimp.report.run import Run, count
 
 

@@ -8,7 +8,7 @@ from revimp.claims.conclusions import Outcome
 from revimp.claims.judge import Judgement
 from revimp.claims.printed import Bound, Number
 from revimp.study.spec import Study
-from revimp.study.tables import Step
+from revimp.tables.spec import Step
 
 MEANINGS = {
     Verdict.EXACT: ("✓", "Our value rounds to the printed one. If it is random, it does so under every seed."),

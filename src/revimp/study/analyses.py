@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from revimp.study.base import Function, Input, Name, Names, Section, Seed
+from revimp.sections import Function, Input, Name, Names, Section, Seed
 
 
 class BaseAnalysis(Section):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue, field_validator
 
-from revimp.study.base import Name, Section
+from revimp.sections import Name, Section
 
 _SEED_NAMES = {"random_state", "seed", "random_seed"}
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from revimp.study.base import Names, Section
+from revimp.sections import Names, Section
 
 
 class Download(Section):

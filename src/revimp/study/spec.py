@@ -7,10 +7,10 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from revimp.errors import suggest
+from revimp.sections import MAX_SEEDS, File, Name, Section, Seed, files_in
 from revimp.study.analyses import Analysis, Compare, External, Ranking, Shuffle
-from revimp.study.base import MAX_SEEDS, File, Name, Section, Seed, files_in
 from revimp.study.models import Model
-from revimp.study.tables import Table
+from revimp.tables.spec import Table
 
 FORMAT = 1
 _PROSE = {"title", "reason", "stands_in_for", "plot"}

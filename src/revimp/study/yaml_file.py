@@ -13,7 +13,7 @@ from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.reader import ReaderError
 
 from revimp.errors import InputError, suggest
-from revimp.study.base import Section
+from revimp.sections import Section
 
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 20

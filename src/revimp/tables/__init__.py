@@ -1,1 +1,1 @@
-"""Tables: reading, fetching, preparing and splitting."""
+"""Preparing a table and splitting it into training and test rows."""

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import is_datetime64_dtype, is_numeric_dtype
 
 from revimp.errors import InputError, suggest
-from revimp.tables.numbers import parse
+from revimp.reading.numbers import parse
 
 
 def as_cells(column: pd.Series, values: Iterable[Any]) -> list[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from revimp.errors import InputError
-from revimp.study.tables import Table
+from revimp.tables.spec import Table
 from revimp.tables.split import row_groups, split_rows
 from revimp.tables.steps import Origins, apply_steps, require
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from revimp.errors import InputError
-from revimp.study.tables import ColumnSplit, CrossValidation, NoSplit, RandomSplit, RSample, Table
 from revimp.tables import r_random
 from revimp.tables.cells import as_cells, require_values
+from revimp.tables.spec import ColumnSplit, CrossValidation, NoSplit, RandomSplit, RSample, Table
 from revimp.tables.steps import require
 
 

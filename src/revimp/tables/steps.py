@@ -9,7 +9,8 @@ import pandas as pd
 from pandas.api.types import is_datetime64_dtype, is_float_dtype, is_numeric_dtype
 
 from revimp.errors import InputError, located, suggest
-from revimp.study.tables import (
+from revimp.tables.cells import as_cells, as_numbers, require_values
+from revimp.tables.spec import (
     Dates,
     Drop,
     Extract,
@@ -23,7 +24,6 @@ from revimp.study.tables import (
     Select,
     Step,
 )
-from revimp.tables.cells import as_cells, as_numbers, require_values
 
 MAX_LEVELS = 5_000
 DATE_PARTS = {"month": "month", "day": "day", "weekday": "day_of_week", "hour": "hour"}

@@ -16,23 +16,24 @@ from typing import Any
 from revimp.analyses.programs import run_program
 from revimp.errors import InputError
 from revimp.files import digest, file_digest
+from revimp.own_code import files_under
+from revimp.reading.fetch import is_url
 from revimp.study.analyses import External
-from revimp.study.folder import StudyFolder, files_under
+from revimp.study.folder import StudyFolder
 from revimp.study.models import Estimator
-from revimp.tables.fetch import is_url
 from revimp.workflow.location import PACKAGE, workflow_folder
 from revimp.workflow.project import Project, read_settings
 
-_SHARED = ["errors.py", "files.py", "study", "workflow/job.py", "workflow/project.py"]
+_SHARED = ["errors.py", "files.py", "sections.py", "own_code.py", "study", "workflow/job.py", "workflow/project.py"]
 _CODE = {
-    "fetch": ["tables/fetch.py", "tables/inputs.py", "workflow/study_stages.py"],
-    "prepare": ["tables"],
+    "fetch": ["reading/fetch.py", "reading/inputs.py", "workflow/study_stages.py"],
+    "prepare": ["reading", "tables"],
     "analyse": ["analyses", "importance/*.py", "quantit*.py"],
     "models": ["models", "importance/shuffle"],
     "judge": ["claims", "workflow/judging.py"],
     "record": ["history/record.py", "history/store.py", "workflow/recording.py"],
     "drift": ["history", "workflow/recording.py"],
-    "report": ["report", "workflow/reporting.py"],
+    "report": ["report", "plots", "workflow/reporting.py"],
 }
 LIBRARIES = {
     "fetch": [],

@@ -16,9 +16,9 @@ from typing import Any
 
 from revimp.errors import InputError
 from revimp.files import read_json, write_json
+from revimp.reading.fetch import without_credentials
 from revimp.study.folder import StudyFolder
 from revimp.study.settings import Settings
-from revimp.tables.fetch import without_credentials
 from revimp.workflow.collector import collect_seldom
 from revimp.workflow.lock import hold_as_job
 from revimp.workflow.project import Project

@@ -14,7 +14,7 @@ from revimp.history.comparison import compare_runs
 from revimp.history.record import Provenance, Record, StudyRecord
 from revimp.history.store import History
 from revimp.history.watch import Watch, timeline
-from revimp.tables.fetch import public_url, without_credentials
+from revimp.reading.fetch import public_url, without_credentials
 from revimp.workflow import fingerprint
 from revimp.workflow.job import Job, Status
 from revimp.workflow.project import read_settings

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from revimp.errors import InputError, located
 from revimp.files import replacing, write_csv
-from revimp.study.folder import load_function
-from revimp.study.tables import Table
-from revimp.tables.fetch import fetch, public_url
-from revimp.tables.inputs import Inputs
+from revimp.own_code import load_function
+from revimp.reading.fetch import fetch, public_url
+from revimp.reading.inputs import Inputs
+from revimp.tables.spec import Table
 from revimp.workflow.job import Job
 
 if TYPE_CHECKING:

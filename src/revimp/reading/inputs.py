@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from revimp.errors import InputError
 from revimp.files import digest
-from revimp.study.base import File
-from revimp.tables.fetch import public_url
+from revimp.reading.fetch import public_url
+from revimp.sections import File
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,7 @@ class Inputs:
         return self.folder / f"{digest(file.source)[:8]}-{name}"
 
     def read(self, file: File, **options: Any) -> "pd.DataFrame":
-        from revimp.tables.read import read_table
+        from revimp.reading.read import read_table
 
         try:
             return read_table(self.path(file), **file.model_dump(exclude={"source", "sha256"}), **options)

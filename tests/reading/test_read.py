@@ -14,7 +14,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from revimp import InputError, read_table
-from revimp.tables import fetch
+from revimp.reading import fetch
 
 CLEAN = 'name,age,count\n"Côte, A",1.5,3\nBo Li,,40\nCy,-0.25,5\n'
 EXPECTED = pd.DataFrame({"name": ["Côte, A", "Bo Li", "Cy"], "age": [1.5, np.nan, -0.25], "count": [3, 40, 5]})

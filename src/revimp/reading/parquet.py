@@ -4,9 +4,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
-from revimp.tables import fetch
-from revimp.tables.columns import lost_digits
-from revimp.tables.grid import MAX_COLUMNS, ROW_NAMES, TOO_WIDE, Grid, Layout, Request, Row
+from revimp.reading import fetch
+from revimp.reading.columns import lost_digits
+from revimp.reading.grid import MAX_COLUMNS, ROW_NAMES, TOO_WIDE, Grid, Layout, Request, Row
 
 
 def read_parquet(data: bytes, request: Request) -> Grid:

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from revimp.errors import InputError
-from revimp.tables import numbers
-from revimp.tables.dates import DATE, to_dates
-from revimp.tables.grid import Grid, Request, folded
-from revimp.tables.numbers import EXACT_BELOW, MISSING, Printed
+from revimp.reading import numbers
+from revimp.reading.dates import DATE, to_dates
+from revimp.reading.grid import Grid, Request, folded
+from revimp.reading.numbers import EXACT_BELOW, MISSING, Printed
 
 _NUMBER_LIKE = r"^[-+−–－($€£¥ ]*[.,]?[0-9０-９]|^[-+−]?(?i:inf|infinity|∞)$"
 _OPEN_CLASS = re.compile(r"\d+ ?(\+|(or )?(more|less).*)|[<>≤≥]=? ?\d+")

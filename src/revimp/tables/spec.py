@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from revimp.study.base import Cell, Function, Input, Name, Names, Section, Seed, Share
+from revimp.sections import Cell, Function, Input, Name, Names, Section, Seed, Share
 
 
 class BaseStep(Section):

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from revimp.tables.columns import lost_digits
-from revimp.tables.grid import Grid, Layout, Request, Row, collect, filled, find_layout, head_of, tidied
-from revimp.tables.numbers import MISSING, decimal_marks
+from revimp.reading.columns import lost_digits
+from revimp.reading.grid import Grid, Layout, Request, Row, collect, filled, find_layout, head_of, tidied
+from revimp.reading.numbers import MISSING, decimal_marks
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii")
 _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gb18030", "cp949")

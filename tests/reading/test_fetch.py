@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from revimp.errors import InputError
-from revimp.tables import fetch as fetching
-from revimp.tables.fetch import fetch, is_url, public_url
+from revimp.reading import fetch as fetching
+from revimp.reading.fetch import fetch, is_url, public_url
 
 BODY = b"a,b\n1,2\n"
 DIGEST = hashlib.sha256(BODY).hexdigest()
@@ -163,5 +163,5 @@ def test_public_url(source, public):
 
 
 def test_import_is_light():
-    code = "import sys, revimp.tables.fetch; sys.exit(bool({'pooch', 'requests', 'numpy'} & set(sys.modules)))"
+    code = "import sys, revimp.reading.fetch; sys.exit(bool({'pooch', 'requests', 'numpy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,54 +1,20 @@
-"""The `revimp` command. Each subcommand imports what it needs, so that `--help` answers at once."""
+"""The subcommands that run a project and look at its runs."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from revimp.errors import BusyError, InputError
-from revimp.rank.command import rank
-from revimp.workflow.collector import collect_seldom
 from revimp.workflow.results import Exit
 
-app = typer.Typer(
-    help="Check whether published variable-importance numbers reproduce, and rank the variables of your own tables.",
-    epilog="Exit status: 0 all as expected, 1 the run broke, 2 bad usage or input, 3 an unexpected verdict, 4 drift.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+commands = typer.Typer()
 Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help="The project's folder.")]
 InFolder = Annotated[Path, typer.Option("--dir", help="The project's folder.")]
 HERE = Path()
 
 
-@app.command()
-def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The project's folder, new or not.")],
-    table: Annotated[Path | None, typer.Option(help="Start a study around this table, not the built-in ones.")] = None,
-    target: Annotated[str | None, typer.Option(help="The table's column to predict.")] = None,
-    study: Annotated[str | None, typer.Option(help="The new study's name; by default the table's.")] = None,
-) -> None:
-    """Make a working project. No file is ever overwritten."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder.")
-    if table and target:
-        from revimp.rank.study import start_study
-
-        print(start_study(folder, table, target, study))
-    elif table or target or study:
-        raise InputError("A new study needs both --table FILE and --target COLUMN.")
-    else:
-        from revimp.workflow.scaffold import start_project
-
-        print(start_project(folder))
-    print(f"Next: revimp run {shlex.quote(str(folder))}")
-
-
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+@commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(
     arguments: Annotated[
         list[str] | None, typer.Argument(metavar="[DIR] [SNAKEMAKE FLAGS]", show_default=False)
@@ -69,10 +35,7 @@ def run(
     raise typer.Exit(outcome.status)
 
 
-app.command()(rank)
-
-
-@app.command()
+@commands.command()
 def quantities(
     folder: Folder = HERE,
     study: Annotated[str | None, typer.Option(help="Only this study's.")] = None,
@@ -83,7 +46,7 @@ def quantities(
     print(list_quantities(folder, study))
 
 
-@app.command()
+@commands.command()
 def accept(folder: Folder = HERE) -> None:
     """Make the last run the baseline for drift."""
     from revimp.workflow.listings import history_of
@@ -94,7 +57,7 @@ def accept(folder: Folder = HERE) -> None:
     print(f"The baseline is now run {history.accept().run}.")
 
 
-@app.command()
+@commands.command()
 def history(folder: Folder = HERE) -> None:
     """List the recorded runs, and check each record."""
     from revimp.workflow.listings import list_runs
@@ -102,7 +65,7 @@ def history(folder: Folder = HERE) -> None:
     print(list_runs(folder))
 
 
-@app.command()
+@commands.command()
 def compare(
     before: Annotated[str, typer.Argument(help="A run's number or name, `baseline` or `last`.")] = "baseline",
     after: Annotated[str, typer.Argument(help="Another.")] = "last",
@@ -114,13 +77,3 @@ def compare(
     text, drifted = compare_by_name(folder, before, after)
     print(text)
     raise typer.Exit(Exit.DRIFT if drifted else Exit.AS_EXPECTED)
-
-
-def main() -> None:
-    collect_seldom()
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    try:
-        app(prog_name="revimp")
-    except (InputError, BusyError, OSError) as error:
-        print(f"revimp: {error}", file=sys.stderr)
-        sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.BROKE)

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from revimp.errors import suggest
-from revimp.tables import fetch
-from revimp.tables.grid import Grid, Request, Row, collect, expected_names_in, filled, find_layout, head_of, tidied
-from revimp.tables.numbers import AMBIGUOUS
+from revimp.reading import fetch
+from revimp.reading.grid import Grid, Request, Row, collect, expected_names_in, filled, find_layout, head_of, tidied
+from revimp.reading.numbers import AMBIGUOUS
 
 MAX_CELLS = 50_000_000
 

@@ -14,11 +14,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from revimp.tables import fetch
-from revimp.tables.columns import stripped, typed
-from revimp.tables.delimited import read_delimited, to_utf8
-from revimp.tables.grid import ROW_NAMES, Grid, Layout, Request
-from revimp.tables.numbers import decimal_marks, parse
+from revimp.reading import fetch
+from revimp.reading.columns import stripped, typed
+from revimp.reading.delimited import read_delimited, to_utf8
+from revimp.reading.grid import ROW_NAMES, Grid, Layout, Request
+from revimp.reading.numbers import decimal_marks, parse
 
 _UNNAMED = ("", ROW_NAMES, "Unnamed: 0")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -59,11 +59,11 @@ def read_table(
     data = _content(Path(path), request)
     notes: list[str] = []
     if data.startswith(b"PAR1\x15"):
-        from revimp.tables.parquet import read_parquet
+        from revimp.reading.parquet import read_parquet
 
         grid = read_parquet(data, request)
     elif data.startswith(_WORKBOOKS):
-        from revimp.tables.workbook import read_workbook
+        from revimp.reading.workbook import read_workbook
 
         grid = read_workbook(data, sheet, request)
     else:

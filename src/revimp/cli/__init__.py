@@ -1,0 +1,34 @@
+"""The `revimp` command. Each subcommand imports what it needs, so that `--help` answers at once."""
+
+import sys
+
+import typer
+
+from revimp.cli import runs
+from revimp.cli.init import init
+from revimp.errors import BusyError, InputError
+from revimp.rank.command import rank
+from revimp.workflow.collector import collect_seldom
+from revimp.workflow.results import Exit
+
+app = typer.Typer(
+    help="Check whether published variable-importance numbers reproduce, and rank the variables of your own tables.",
+    epilog="Exit status: 0 all as expected, 1 the run broke, 2 bad usage or input, 3 an unexpected verdict, 4 drift.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(init)
+app.add_typer(runs.commands)
+app.command()(rank)
+
+
+def main() -> None:
+    collect_seldom()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="revimp")
+    except (InputError, BusyError, OSError) as error:
+        print(f"revimp: {error}", file=sys.stderr)
+        sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.BROKE)

@@ -1,0 +1,46 @@
+"""Finding and loading a study's own code."""
+
+import sys
+from collections.abc import Callable, Iterator
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any
+
+from revimp.errors import InputError, suggest
+from revimp.files import digest, file_digest
+
+
+def base_folder(folder: Path, source: str) -> Path:
+    return folder if (folder / source).exists() else folder.parent.parent.parent
+
+
+def files_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Links to folders are followed, as an import would, unless they lead back to one that holds them."""
+    above |= {folder.resolve(), *folder.resolve().parents}
+    for path in folder.iterdir():
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in above and not path.name.startswith("."):
+            yield from files_under(path, above)
+
+
+def load_function(folder: Path, reference: str) -> Callable[..., Any]:
+    """The function that `file.py:function` names. This runs the file."""
+    file, _, name = reference.rpartition(":")
+    path = (base_folder(folder, file) / file).resolve()
+    if not path.is_file():
+        raise InputError(f"{folder / file}: no such file, but the study names {reference!r}.")
+    # numba finds a cached function's module by this name, so it is the same in every process and every folder.
+    module_name = f"study_{digest([file, file_digest(path)])[:16]}"
+    if getattr(sys.modules.get(module_name), "__file__", None) != str(path):
+        spec = spec_from_file_location(module_name, path)
+        assert spec and spec.loader
+        sys.path.insert(0, str(path.parent))
+        sys.modules[module_name] = module_from_spec(spec)
+        # From source, and so for its imports, since cached bytecode misses an edit that keeps size and date.
+        sys.dont_write_bytecode = True
+        exec(compile(path.read_bytes(), path, "exec"), vars(sys.modules[module_name]))
+    functions = {key: value for key, value in vars(sys.modules[module_name]).items() if callable(value)}
+    if name not in functions:
+        raise InputError(f"{folder / file} has no function {name!r}. {suggest(name, functions)}")
+    return functions[name]
