@@ -1,7 +1,6 @@
 """Building blocks that every part of a study file shares."""
 
 import re
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -37,36 +36,3 @@ Seed = Annotated[int, Field(ge=0, lt=2**31 - MAX_SEEDS)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Cell = bool | int | float | str
 Names = Annotated[list[str], BeforeValidator(_one_or_more, json_schema_input_type=list[str] | str)]
-
-
-class File(Section):
-    """An input. A plain path or URL stands for `{source: ...}`."""
-
-    source: str = Field(description="An http(s) URL, or a path from the study's folder or else from the project's.")
-    sha256: Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)] | None = Field(
-        None, description="Pins the content: any other content breaks the study."
-    )
-    sheet: str | None = Field(None, description="The sheet of a workbook.")
-    decimal: Annotated[str, Field(pattern="^[.,]$")] | None = Field(
-        None, description="The decimal mark, where the file leaves it open."
-    )
-    encoding: str | None = Field(None, description="The text encoding, where the file leaves it open.")
-    missing: list[str] | None = Field(None, description="The texts that stand for a missing value.")
-    as_text: Names = Field([], description="Columns to keep as text, though they look like numbers or dates.")
-
-
-Input = Annotated[
-    File,
-    BeforeValidator(
-        lambda value: {"source": value} if isinstance(value, str) else value, json_schema_input_type=File | str
-    ),
-]
-
-
-def files_in(value: object) -> Iterator[File]:
-    """Every input declared at or below `value`."""
-    if isinstance(value, File):
-        yield value
-    elif isinstance(value, Section | dict | list):
-        for child in value if isinstance(value, list) else dict(value).values():
-            yield from files_in(child)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from revimp.errors import InputError
 from revimp.files import digest
 from revimp.reading.fetch import public_url
-from revimp.sections import File
+from revimp.reading.source import File
 
 if TYPE_CHECKING:
     import pandas as pd

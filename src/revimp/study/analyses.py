@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from revimp.sections import Function, Input, Name, Names, Section, Seed
+from revimp.reading.source import Input
+from revimp.sections import Function, Name, Names, Section, Seed
 
 
 class BaseAnalysis(Section):

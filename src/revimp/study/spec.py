@@ -7,7 +7,8 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from revimp.errors import suggest
-from revimp.sections import MAX_SEEDS, File, Name, Section, Seed, files_in
+from revimp.reading.source import File, files_in
+from revimp.sections import MAX_SEEDS, Name, Section, Seed
 from revimp.study.analyses import Analysis, Compare, External, Ranking, Shuffle
 from revimp.study.models import Model
 from revimp.tables.spec import Table

@@ -5,7 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from revimp.sections import Cell, Function, Input, Name, Names, Section, Seed, Share
+from revimp.reading.source import Input
+from revimp.sections import Cell, Function, Name, Names, Section, Seed, Share
 
 
 class BaseStep(Section):
