@@ -32,7 +32,11 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Claim:
-    """`statement` is None where the source gives too little to check. `tolerance` is in the quantity's terms."""
+    """One printed value, tied to a quantity.
+
+    `statement` is None where the source gives too little to check. `tolerance` is in the quantity's terms.
+    Where the file names no `table`, it is the quantity's family, so a lone number is a table of one.
+    """
 
     claim: str
     table: str
@@ -130,7 +134,7 @@ def _claim(cells: dict[str, str], line: int, study: Study, marks: set[str]) -> C
         raise InputError(f"the claim {lacking}. Add it, or set `expect` to `not checkable` and give the reason.")
     return Claim(
         claim=cells["claim"] or cells["quantity"] or f"line {line}",
-        table=cells["table"] or "Claims",
+        table=cells["table"] or split_name(cells["quantity"])[0] or cells["claim"] or f"line {line}",
         quantity=cells["quantity"],
         published=cells["published"],
         where=cells["where"],
