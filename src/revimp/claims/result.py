@@ -1,5 +1,7 @@
 """All that a run found out about one study."""
 
+from collections.abc import Iterable, Mapping, Sequence
+
 from pydantic import BaseModel
 
 from revimp.claims.claim import Claim
@@ -15,6 +17,7 @@ class StudyResult(BaseModel):
     """`error` says why the study broke. `mistakes` are names in its files that match no quantity."""
 
     judgements: list[Judgement]
+    claims: list[Claim] = []
     error: str | None = None
     mistakes: list[str] = []
     together: dict[str, float] = {}
@@ -23,12 +26,20 @@ class StudyResult(BaseModel):
 
 
 def broken(study: StudyFolder, claims: list[Claim], error: str) -> StudyResult:
-    return StudyResult(judgements=not_run(study.name, claims).judgements, error=error)
+    return StudyResult(judgements=not_run(study.name, claims).judgements, claims=claims, error=error)
 
 
-def result_of(study: StudyFolder, claims: list[Claim], quantities: Quantities) -> StudyResult:
+def result_of(
+    study: StudyFolder,
+    claims: list[Claim],
+    quantities: Quantities,
+    variants: Sequence[Quantities | str] = (),
+    notes: Mapping[str, Iterable[str]] | None = None,
+) -> StudyResult:
+    """`variants` has an entry for each of `study.variants`: its quantities, or why it broke. `notes` is by analysis."""
     judged, spec, grouped = judge(study.name, claims, quantities), study.spec, families(quantities)
     result = StudyResult(judgements=judged.judgements, together=judged.together, mistakes=judged.mistakes)
+    result.claims = claims
     try:
         result.findings = [fill_in(finding, quantities) for finding in spec.findings]
         result.conclusions = [put_to_test(each, spec, quantities, grouped) for each in spec.conclusions]

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from revimp.claims.claim import Claim, Verdict
 from revimp.claims.judge import Judgement
@@ -22,9 +23,8 @@ def count(pairs: list[Pair]) -> dict[Verdict, int]:
 
 
 @dataclass(frozen=True)
-class StudyRun:
+class JudgedStudy:
     folder: StudyFolder
-    claims: list[Claim]
     result: StudyResult
     quantities: Quantities
     reading_notes: list[str]
@@ -32,6 +32,10 @@ class StudyRun:
     @property
     def name(self) -> str:
         return self.folder.name
+
+    @property
+    def claims(self) -> list[Claim]:
+        return self.result.claims
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -57,9 +61,14 @@ class StudyRun:
         return any(claim.statement for claim in self.claims)
 
 
+class StudyRun(JudgedStudy):
+    def __init__(self, folder: StudyFolder, _: list[Claim], *rest: Any) -> None:
+        super().__init__(folder, *rest)
+
+
 @dataclass(frozen=True)
 class Run:
-    studies: list[StudyRun]
+    studies: list[JudgedStudy]
     record: Record | None
     watch: Watch
     history_errors: list[str]

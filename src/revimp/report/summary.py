@@ -1,9 +1,13 @@
 """The answer in a few lines of plain text."""
 
+from revimp.claims.claim import Claim
+from revimp.claims.result import result_of
 from revimp.history.drift import Kind
 from revimp.history.wording import comparison_lines, listed
+from revimp.quantities import Quantities
 from revimp.report import wording
 from revimp.report.run import Run, count
+from revimp.study.folder import StudyFolder
 
 MOST = 5
 
@@ -33,6 +37,13 @@ def baseline_line(run: Run) -> str:
     undecided = sum(change.kind is Kind.UNDECIDED for change in comparison.changes)
     unsure = f" {wording.plural(undecided, 'value')} changed, with too few seeds to tell why: raise `seeds.others`."
     return f"No drift from the baseline, run {comparison.before}." + unsure * bool(undecided) + unwatched * bool(added)
+
+
+def as_written_summary(study: StudyFolder, claims: list[Claim], quantities: Quantities) -> str:
+    """The verdicts on what a study's scripts give as written, to show before the seeds run."""
+    result = result_of(study, claims, quantities)
+    pairs = list(zip(claims, result.judgements, strict=True))
+    return f"{study.name}, as written: {wording.counted(count(pairs))}" if pairs else ""
 
 
 def summary(run: Run) -> str:

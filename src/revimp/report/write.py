@@ -1,0 +1,13 @@
+"""Writing every report of a run."""
+
+from pathlib import Path
+
+from revimp.report.exports import write_junit, write_verdicts
+from revimp.report.pages import write_pages
+from revimp.report.run import Run
+
+
+def write_reports(run: Run, results: Path) -> None:
+    write_verdicts(run, results)
+    write_junit(run, results / "junit.xml")
+    write_pages(run, results)
