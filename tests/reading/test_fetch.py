@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import logging
 import subprocess
@@ -11,10 +12,12 @@ import pytest
 
 from revimp.errors import InputError
 from revimp.reading import fetch as fetching
-from revimp.reading.fetch import fetch, is_url, public_url
+from revimp.reading.fetch import fetch, is_url, public_citation, public_url
 
 BODY = b"a,b\n1,2\n"
 DIGEST = hashlib.sha256(BODY).hexdigest()
+PACKED = gzip.compress(BODY)
+ENCODED = {"Content-Encoding": "gzip"}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -26,6 +29,13 @@ class Handler(BaseHTTPRequestHandler):
         answer = server.answers.pop(0) if len(server.answers) > 1 else server.answers[0]
         if isinstance(answer, int):
             return self.send_error(answer)
+        if isinstance(answer, tuple):
+            status, headers, body = answer
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            return self.wfile.write(body)
         if answer != "silent":
             body = answer if isinstance(answer, bytes) else BODY
             self.send_response(200)
@@ -75,17 +85,14 @@ def test_local_file(get, tmp_path):
         get("absent.csv")
 
 
-def test_download_sends_credentials_and_keeps_them_out_of_logs_and_names(server, get, tmp_path, caplog, monkeypatch):
-    import pooch
-
-    monkeypatch.setattr(pooch.get_logger(), "handlers", [caplog.handler])
+def test_download_sends_credentials_and_keeps_them_out_of_logs_and_names(server, get, tmp_path, caplog):
     caplog.set_level(logging.DEBUG)
     server.answers = [503, "cut", BODY]
     assert get(server.url, DIGEST) == DIGEST
     assert server.seen == [("/t.csv?token=opensesame", "Basic YW5uOmh1bnRlcjI=")] * 3
     assert contents(tmp_path) == [BODY, BODY]
     written = caplog.text + str(list(tmp_path.rglob("*")))
-    assert "Downloading" in written and "hunter2" not in written and "opensesame" not in written
+    assert "hunter2" not in written and "opensesame" not in written
 
 
 @pytest.mark.parametrize(
@@ -111,6 +118,46 @@ def test_failure_is_named_and_leaves_nothing(server, get, tmp_path, monkeypatch,
     assert caught.value.__context__ is None
     shown = "".join(traceback.format_exception(caught.value))
     assert "/t.csv" in shown and "hunter2" not in shown and "opensesame" not in shown
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["cut", b"", (202, {}, b""), (202, {}, b"wait"), (206, {}, BODY[:4]), (200, ENCODED, PACKED[:15])],
+    ids=["cut", "empty", "202", "202 with a body", "206", "cut gzip without a length"],
+)
+def test_an_unpinned_download_that_is_not_whole_is_tried_again_and_never_cached(server, get, tmp_path, answer):
+    server.answers = [answer]
+    with pytest.raises(InputError, match="the download failed"):
+        get(server.url, retries=0)
+    assert contents(tmp_path) == []
+    server.answers = [answer, BODY]
+    assert get(server.url) == DIGEST
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "kept"),
+    [("t.csv", PACKED, BODY), ("t.csv.gz", PACKED, PACKED), ("t.csv.gz", gzip.compress(PACKED), PACKED)],
+    ids=["packed for the way", "a gz file", "a gz file packed again"],
+)
+def test_gzip_encoding_gives_the_true_file_pinned_or_not(server, get, name, sent, kept):
+    server.answers = [(200, ENCODED, sent)]
+    url, digest = server.url.replace("t.csv", name), hashlib.sha256(kept).hexdigest()
+    assert get(url) == get(url, digest, fresh=True) == digest
+
+
+@pytest.mark.parametrize(
+    ("url", "cited"),
+    [
+        ("https://example.org/article?id=10.1371/journal.pone.0208737", None),
+        ("https://example.org/forum?id=rJl-b3RcF7#table-2", None),
+        ("https://example.org/a?token=s3cret&id=10.1371%2Fx.1", "https://example.org/a?id=10.1371%2Fx.1"),
+        ("https://u:p@example.org/a.pdf?X-Amz-Signature=ab12#access_token=s", "https://example.org/a.pdf"),
+        ("https://example.org/open?id=1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs", "https://example.org/open"),
+        ("https://example.org/a?s3cret", "https://example.org/a"),
+    ],
+)
+def test_a_citation_keeps_only_what_names_the_paper(url, cited):
+    assert public_citation(f"Lee 2019 ({url}). Why?") == f"Lee 2019 ({cited or url}). Why?"
 
 
 def test_cache_is_reused_unless_fresh(server, get):
@@ -163,5 +210,5 @@ def test_public_url(source, public):
 
 
 def test_import_is_light():
-    code = "import sys, revimp.reading.fetch; sys.exit(bool({'pooch', 'requests', 'numpy'} & set(sys.modules)))"
+    code = "import sys, revimp.reading.fetch; sys.exit(bool({'requests', 'numpy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

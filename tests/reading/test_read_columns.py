@@ -133,6 +133,11 @@ def test_listed_missing_values(read):
     assert read(table(["1.5", "-999.0", "[masked]", "NA"]), missing=["-999", "[masked]"]) == [1.5, None, None, None]
 
 
+@pytest.mark.parametrize("listed", ["5a", "5 mg", "5%", "$5", "05", "(5)", "5-"])
+def test_a_listed_text_blanks_no_number_that_it_resembles(read, listed):
+    assert read(table(["5", listed, "-5", "6"]), missing=[listed]) == [5, None, -5, 6]
+
+
 def test_choices_are_noted(tmp_path):
     (tmp_path / "t.csv").write_text("sex,mass,zip\nmale,5 kg,01\nMale,6 kg,02\n")
     notes = " ".join(read_table(tmp_path / "t.csv").attrs["notes"])

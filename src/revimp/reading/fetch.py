@@ -3,39 +3,40 @@
 The Snakefile imports this module, so it loads only the standard library until something is downloaded.
 """
 
+import gzip
 import hashlib
 import logging
 import re
 import shutil
-from collections.abc import Iterator
+import time
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from urllib.parse import unquote
 
 from revimp.errors import InputError
+from revimp.files import file_digest, replacing
 
 MAX_BYTES = 2 * 1024**3
 _CHUNK = 1024**2
-_WORTH_RETRYING = {408, 425, 429, 500, 502, 503, 504}
+_WORTH_RETRYING = {202, 204, 206, 408, 425, 429, 500, 502, 503, 504}
 _LOGS_THAT_HOLD_URLS = ("urllib3.connectionpool", "urllib3.connection", "urllib3.poolmanager", "urllib3.util.retry")
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]{1,30}://\S+")
+_NAMES_A_PAPER = re.compile(
+    r"(?i)(id|doi|persistentid)=((info:)?doi[:/])?10\.\d{4,9}/[^=]+"
+    r"|(id|pmid|pmcid|artid|(abstract|article|paper)_?id|abstract|article|arnumber|isbn|issn|pii|journal|volume|vol"
+    r"|issue|page|pg|p|v|version|type|format|lang)=[\w.:/-]{1,20}"  # a longer id may be a link's secret
+)
 
 
-class _Final(Exception):
-    """A failure that another attempt would not cure. Not a ValueError, which pooch would retry."""
+class _Failed(Exception):
+    """A failed attempt to download. The message is the cause and the fix."""
 
-
-class _Capped:
-    """A file to write to, which refuses to grow past the size limit."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self.file = file
-        self.flush = file.flush
-
-    def write(self, chunk: bytes) -> int:
-        if self.file.tell() + len(chunk) > MAX_BYTES:
-            raise _Final(too_large())
-        return self.file.write(chunk)
+    def __init__(self, cause: str, *, retry: bool) -> None:
+        super().__init__(cause)
+        self.retry = retry
 
 
 def too_large() -> str:
@@ -63,11 +64,25 @@ def public_url(source: str) -> str:
 
 def without_credentials(text: str) -> str:
     """Any text, with each URL in it made public."""
-    # The search is quadratic in a word's length, and programs' logs may hold very long ones.
-    url = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://\S+")
-    return "\n".join(
-        url.sub(lambda found: public_url(found[0]), line) if "://" in line else line for line in text.split("\n")
-    )
+    return _URL.sub(lambda found: public_url(found[0]), text)
+
+
+def public_citation(text: str) -> str:
+    """A citation whose URLs keep only what names the paper: `?id=10.1371/...` stays, and any other query goes."""
+    return _URL.sub(lambda found: _cited_url(found[0]), text)
+
+
+def _cited_url(written: str) -> str:
+    url = written.rstrip(".,;:)]>\"'")
+    address, _, fragment = url.partition("#")
+    parameters = re.split("[&;]", address.partition("?")[2])
+    kept = [parameter for parameter in parameters if _NAMES_A_PAPER.fullmatch(unquote(parameter))]
+    cited = public_url(url)
+    if kept:
+        cited += "?" + "&".join(kept)
+    if re.fullmatch(r"[\w.-]{1,20}|page=\d+", fragment):
+        cited += "#" + fragment
+    return cited + written[len(url) :]
 
 
 def fetch(
@@ -100,41 +115,26 @@ def fetch(
         raise InputError(f"{shown}: only http and https can be downloaded. Download the file and give its path.")
     # The query string may choose the content, so it is part of the key; a password is not.
     cached = cache / hashlib.sha256(f"{shown}?{url.partition('?')[2]}".encode()).hexdigest()
-    if pinned and not fresh and cached.is_file() and _digest(cached) != pinned:
+    if pinned and not fresh and cached.is_file() and file_digest(cached) != pinned:
         cached.unlink(missing_ok=True)
     if fresh or not cached.is_file():
-        with _replacing(cached) as download:
-            _download(url, download, timeout, retries)
+        with replacing(cached) as download:
+            _download(url, download, pinned, timeout, retries)
             _verify(download, pinned, shown)
     return _copy(cached, destination, pinned, shown)
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """A temporary path that takes the place of `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
-        partial = Path(folder, "content")
-        yield partial
-        partial.replace(path)
-
-
 def _copy(path: Path, destination: Path, pinned: str | None, shown: str) -> str:
     try:
-        with _replacing(destination) as copy:
+        with replacing(destination) as copy:
             shutil.copyfile(path, copy)
             return _verify(copy, pinned, shown)
     except OSError as error:
         raise InputError(f"{shown}: cannot copy it to {destination}: {error.strerror}.") from None
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _verify(path: Path, pinned: str | None, shown: str) -> str:
-    found = _digest(path)
+    found = file_digest(path)
     if pinned and found != pinned:
         raise InputError(
             f"{shown}: checksum mismatch: its SHA-256 is {found}, but {pinned} is pinned. "
@@ -157,56 +157,78 @@ def _silenced(names: tuple[str, ...]) -> Iterator[None]:
             logging.getLogger(name).removeFilter(drop)
 
 
-def _download(url: str, path: Path, timeout: float, retries: int) -> None:
-    import pooch
+def _download(url: str, path: Path, pinned: str | None, timeout: float, retries: int) -> None:
+    from urllib3.exceptions import HTTPError
+
+    for attempt in range(retries + 1):
+        time.sleep(min(attempt, 10))
+        try:
+            with _silenced(_LOGS_THAT_HOLD_URLS):
+                return _download_once(url, path, pinned, timeout)
+        except _Failed as error:
+            failure = error
+        except (OSError, ValueError, EOFError, HTTPError, zlib.error) as error:
+            failure = _explained(error, timeout)
+        if not failure.retry:
+            break
+    # Raised out here, so that the original error, which quotes the whole URL, is not even its context.
+    raise InputError(f"{public_url(url)}: the download failed: {failure}.")
+
+
+def _download_once(url: str, path: Path, pinned: str | None, timeout: float) -> None:
     import requests
 
-    shown = public_url(url)
-
-    # pooch logs the URL that it is given, so only this function knows the whole one.
-    def downloader(_url: str, output: str, _pooch: object) -> None:
-        try:
-            with Path(output).open("wb") as file:
-                pooch.HTTPDownloader(timeout=timeout, chunk_size=_CHUNK)(url, _Capped(file), None)
-        except requests.HTTPError as error:
-            if error.response is not None and error.response.status_code in _WORTH_RETRYING:
-                raise
-            raise _Final(_cause(error, timeout)) from None
-        except (ValueError, requests.TooManyRedirects, requests.exceptions.SSLError) as error:
-            raise _Final(_cause(error, timeout)) from None
-
-    store = pooch.Pooch(path.parent, "", {path.name: None}, {path.name: shown}, retry_if_failed=retries)
-    try:
-        with _silenced(_LOGS_THAT_HOLD_URLS):
-            store.fetch(path.name, downloader=downloader)
-        return
-    except _Final as error:
-        cause = str(error)
-    except OSError as error:
-        cause = _cause(error, timeout)
-    # Raised out here, so that the original error, which quotes the whole URL, is not even its context.
-    raise InputError(f"{shown}: the download failed: {cause}.")
+    with requests.get(url, headers={"Accept-Encoding": "gzip"}, stream=True, timeout=timeout) as response:
+        status = response.status_code
+        if status not in (200, 203):
+            retry = status in _WORTH_RETRYING
+            fix = "Check the credentials" if status in (401, 403) else "Check the address"
+            raise _Failed(f"the server answered HTTP {status}. {'Try again later' if retry else fix}", retry=retry)
+        response.raw.enforce_content_length = True  # the default only since urllib3 2
+        _write(response.raw.stream(_CHUNK, decode_content=False), path)
+    if "gzip" in response.headers.get("Content-Encoding", "").lower():
+        _undo_gzip_encoding(path, pinned, named_gz=public_url(url).endswith((".gz", ".tgz")))
+    if not path.stat().st_size:
+        raise _Failed("the server sent an empty file. Try again later", retry=True)
 
 
-def _cause(error: Exception, timeout: float) -> str:
+def _undo_gzip_encoding(path: Path, pinned: str | None, *, named_gz: bool) -> None:
+    """Unpack the body, which also shows that it is whole. Some servers label a .gz file so, and that stays packed."""
+    with TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder, gzip.open(path) as packed:
+        unpacked = Path(folder, "content")
+        packed_twice = packed.peek(2).startswith(b"\x1f\x8b")
+        _write(iter(lambda: packed.read(_CHUNK), b""), unpacked)
+        is_the_file = file_digest(path) == pinned if pinned else named_gz and not packed_twice
+        if not is_the_file:
+            unpacked.replace(path)
+
+
+def _write(chunks: Iterable[bytes], path: Path) -> None:
+    with path.open("wb") as file:
+        for chunk in chunks:
+            if file.tell() + len(chunk) > MAX_BYTES:
+                raise _Failed(too_large(), retry=False)
+            file.write(chunk)
+
+
+def _explained(error: Exception, timeout: float) -> _Failed:
     """The cause and the fix in our own words, because those of requests quote the URL."""
     from requests import exceptions
-    from urllib3.exceptions import ReadTimeoutError
+    from urllib3.exceptions import HTTPError, ReadTimeoutError
 
-    if isinstance(error, exceptions.HTTPError) and error.response is not None:
-        status = error.response.status_code
-        fixes = dict.fromkeys((401, 403), "Check the credentials") | dict.fromkeys(_WORTH_RETRYING, "Try again later")
-        return f"the server answered HTTP {status}. {fixes.get(status, 'Check the address')}"
-    if isinstance(error, exceptions.Timeout) or any(isinstance(part, ReadTimeoutError) for part in error.args):
-        return f"timed out after {timeout:g} s without an answer. Try again later, or raise the timeout"
-    if isinstance(error, exceptions.ChunkedEncodingError | exceptions.ContentDecodingError):
-        return "the body was cut off or damaged. Try again later"
+    if isinstance(error, exceptions.Timeout | ReadTimeoutError):
+        cause = f"timed out after {timeout:g} s without an answer. Try again later, or raise the timeout"
+        return _Failed(cause, retry=True)
     if isinstance(error, exceptions.SSLError):
-        return "no secure connection could be made. Check the address and the server's certificate"
+        cause = "no secure connection could be made. Check the address and the server's certificate"
+        return _Failed(cause, retry=False)
     if isinstance(error, exceptions.ConnectionError):
-        return "the server cannot be reached. Check the address and the network"
+        return _Failed("the server cannot be reached. Check the address and the network", retry=True)
     if isinstance(error, exceptions.TooManyRedirects):
-        return "the server redirects without end. Check the address"
+        return _Failed("the server redirects without end. Check the address", retry=False)
     if isinstance(error, ValueError):
-        return "the address, or one that it redirects to, is not valid. Check it, and percent-encode any password"
-    return getattr(error, "strerror", None) or type(error).__name__
+        cause = "the address, or one that it redirects to, is not valid. Check it, and percent-encode any password"
+        return _Failed(cause, retry=False)
+    if isinstance(error, HTTPError | EOFError | gzip.BadGzipFile | zlib.error):
+        return _Failed("the body was cut off or damaged. Try again later", retry=True)
+    return _Failed(getattr(error, "strerror", None) or type(error).__name__, retry=False)

@@ -229,8 +229,10 @@ def _refuse_total(frame: pd.DataFrame, grid: Grid, request: Request) -> None:
 
 def _without_sentinels(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
     """A number listed under `missing`, such as -999, is missing however it is spelled."""
-    printed = filter(None, map(parse, request.missing or ()))
-    if sentinels := [float(number.plain(number.marks[0])) for number in printed]:
+    plain = [
+        text for text in request.missing or () if re.fullmatch(r"[-+−]?(0|[1-9]\d*)([.,]\d+)?([eE][-+]?\d+)?", text)
+    ]
+    if sentinels := [float(text.replace("−", "-").replace(",", ".")) for text in plain]:
         for name, column in frame.select_dtypes("number").items():
             if (absent := column.isin(sentinels)).any():
                 frame[name] = column.mask(absent)
