@@ -1,6 +1,7 @@
 """Numbers as people print them: decimal and thousands marks, signs, units, and the signs for a missing one."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 EXACT_BELOW = 2**53
@@ -21,7 +22,7 @@ def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
     return re.compile(rf"(?:(?:\d+|{groups})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?")
 
 
-_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", "."), "·": _grammar("·", ",")}
 
 
 class Printed(NamedTuple):
@@ -42,6 +43,30 @@ class Printed(NamedTuple):
         return "-" * self.negative + digits.replace(",", ".")
 
 
+def readings(digits: str) -> dict[str, str]:
+    """For each decimal mark under which the digits spell a number, that number as Python writes it.
+
+    `1,313` gives `{".": "1313", ",": "1.313"}`, and `0,770` only `{",": "0.770"}`. A raised point, as medical
+    journals print it, is the mark `·`. Trailing zeros stay.
+    """
+    found = {}
+    for mark in "·" if "·" in digits else ".,":
+        if _GRAMMARS[mark].fullmatch(digits):
+            found[mark] = re.sub(rf"[^\d{mark}]", "", digits).replace(mark, ".")
+    return found
+
+
+def marks_in(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that these cells use beyond doubt. Prose, such as "Table 2.1", says nothing about them."""
+    marks = set()
+    for cell in cells:
+        if not re.search(r"[a-df-oq-wyz]", cell, re.IGNORECASE):  # e, p and x stand beside numbers
+            for digits in re.findall(r"[\d.,]*\d", cell):
+                if len(possible := readings(digits)) == 1:
+                    marks.update(mark for mark in possible if mark in digits)
+    return marks
+
+
 def parse(cell: str) -> Printed | None:
     """The number in a stripped cell, or None."""
     cell = cell.translate(_TYPOGRAPHY)
@@ -50,7 +75,7 @@ def parse(cell: str) -> Printed | None:
     bracketed = cell.startswith("(") and cell.endswith(")")
     if not (match := _PRINTED.fullmatch(cell[1:-1] if bracketed else cell)):
         return None
-    marks = "".join(mark for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(match["digits"]))
+    marks = "".join(mark for mark in ".," if _GRAMMARS[mark].fullmatch(match["digits"]))
     signs = "(" * bracketed + match["sign"] + match["inner"] + match["minus"]
     if not marks or len(signs) > 1 or (match["minus"] and match["unit"].isalpha()):
         return None
