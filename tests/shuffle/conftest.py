@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from revimp.importance.shuffle import workers
-from revimp.importance.shuffle.models import choose
+from revimp.importance import threads
+from revimp.importance.shuffle.models import paths
 
 
 @pytest.fixture(autouse=True)
@@ -20,11 +20,11 @@ def _one_library_thread():
 @pytest.fixture
 def fast(monkeypatch):
     """Small tables take the fast paths too, and in threads."""
-    monkeypatch.setattr(choose, "SMALL_CELLS", 0)
-    monkeypatch.setattr(workers, "THREADED_STEPS", 0)
+    monkeypatch.setattr(paths, "SMALL_CELLS", 0)
+    monkeypatch.setattr(threads, "THREADED_STEPS", 0)
 
 
 @pytest.fixture(params=["fast", "general"])
 def either(request, monkeypatch):
-    monkeypatch.setattr(choose, "SMALL_CELLS", 0 if request.param == "fast" else np.inf)
+    monkeypatch.setattr(paths, "SMALL_CELLS", 0 if request.param == "fast" else np.inf)
     return request.param

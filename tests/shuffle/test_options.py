@@ -13,8 +13,9 @@ from scipy.stats import chisquare
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import r2_score
 
-from revimp import InputError, PredictionMetric, permutation_importance
-from revimp.importance.shuffle import baseline_score, progress, workers
+from revimp import InputError, PredictionMetric, permutation_importance, progress
+from revimp.importance import threads
+from revimp.importance.shuffle import baseline_score
 from tests.shuffle.support import assert_same, by_loop, numeric, shuffles
 
 
@@ -180,9 +181,9 @@ def test_ctrl_c_stops_the_threads_part_way(fast):
 
 
 def test_thread_counts(monkeypatch):
-    monkeypatch.setattr(workers, "_cores", lambda: 8)
+    monkeypatch.setattr(threads, "_cores", lambda: 8)
     monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", "3,1")
-    assert [workers.thread_count(each) for each in (None, 1, 5, -1, -2)] == [3, 1, 5, 8, 7]
+    assert [threads.thread_count(each) for each in (None, 1, 5, -1, -2)] == [3, 1, 5, 8, 7]
     monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
-    assert workers.thread_count(None) == 2
+    assert threads.thread_count(None) == 2

@@ -2,37 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.internals import create_dataframe_from_blocks
 
 from revimp.errors import InputError
 
 
-@lru_cache(maxsize=32)
-def _text_index(labels: tuple[str, ...]) -> pd.Index:
-    # Building an index of text costs more than a small method's arithmetic. Callers hand out views of it.
-    return pd.Index(labels)
-
-
-@lru_cache(maxsize=32)
-def _numbered(prefix: str, count: int) -> pd.Index:
-    return pd.Index([f"{prefix}{position}" for position in range(count)])
-
-
 def or_numbered(labels: pd.Index | None, count: int, prefix: str = "x") -> pd.Index:
     """The labels, or else x0, x1, … as in scikit-learn."""
-    return _numbered(prefix, count).view() if labels is None else labels
+    return pd.Index([f"{prefix}{position}" for position in range(count)]) if labels is None else labels
 
 
 def as_labels(labels: Any, what: str) -> pd.Index:
     """An index of the labels, which must be distinct."""
     if not isinstance(labels, pd.Index):
-        given = tuple(labels.tolist() if isinstance(labels, np.ndarray) else labels)
-        labels = _text_index(given).view() if set(map(type, given)) == {str} else pd.Index(given, tupleize_cols=False)
+        labels = pd.Index(labels.tolist() if isinstance(labels, np.ndarray) else list(labels), tupleize_cols=False)
     if not labels.is_unique:
         raise InputError(f"{what} repeat {listed(labels[labels.duplicated()].unique())}. Give each its own name.")
     return labels.to_flat_index()
@@ -75,9 +61,7 @@ def feature_series(names: pd.Index, values: np.ndarray, name: str) -> pd.Series:
 
 
 def feature_frame(names: pd.Index, **columns: np.ndarray) -> pd.DataFrame:
-    # The DataFrame constructor would take longer than a small method's arithmetic.
-    blocks = [(np.array(values, ndmin=2), np.array([at])) for at, values in enumerate(columns.values())]
-    return create_dataframe_from_blocks(blocks, names.rename("feature"), _text_index(tuple(columns)).view())
+    return pd.DataFrame(columns, index=names.rename("feature"))
 
 
 def importance_frame(names: pd.Index, importance: np.ndarray, **more: np.ndarray) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Any
 from revimp.errors import InputError
 from revimp.importance.shuffle.engine import run
 from revimp.importance.shuffle.intervals import Uncertainty
-from revimp.importance.shuffle.job import Job, make_job
+from revimp.importance.shuffle.job import ShuffleJob, make_job
 from revimp.importance.shuffle.result import Importances
 
 
@@ -78,7 +78,7 @@ def permutation_importance(
     return results.get(None, results)
 
 
-def importances_of(job: Job) -> dict[str | None, Importances]:
+def importances_of(job: ShuffleJob) -> dict[str | None, Importances]:
     """A result per metric. A lone metric's name is None."""
     scored = run(job)
     uncertainty = Uncertainty(job, scored)

@@ -12,16 +12,16 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.parallel import Parallel, delayed
 
 from revimp.errors import InputError
-from revimp.importance.shuffle.job import Job
+from revimp.importance.shuffle.job import ShuffleJob
 from revimp.importance.shuffle.metrics.base import Metric
-from revimp.importance.shuffle.metrics.choose import Scorers, as_metric, response_method, scorers_of
 from revimp.importance.shuffle.metrics.custom import PredictionMetric
 from revimp.importance.shuffle.metrics.losses import SquaredError
-from revimp.importance.shuffle.models.base import Change, Predictor, Unsupported
-from revimp.importance.shuffle.models.choose import choose_predictor, is_small
-from revimp.importance.shuffle.progress import progress_bar
+from revimp.importance.shuffle.metrics.scorers import Scorers, as_metric, response_method, scorers_of
+from revimp.importance.shuffle.models.paths import choose_predictor, is_small
+from revimp.importance.shuffle.models.predictor import Predictor, Swap, Unsupported
 from revimp.importance.shuffle.tables import Unit, find_levels
-from revimp.importance.shuffle.workers import in_threads, no_library_threads, spans, useful_threads
+from revimp.importance.threads import in_threads, no_library_threads, spans, useful_threads
+from revimp.progress import progress_bar
 
 HELD_VALUES = 12_000_000  # predictions that all threads together hold at a time
 CACHED_VALUES = 100_000  # predictions that are scored at a time, so that they stay in the processor's cache
@@ -31,7 +31,7 @@ Scores = dict[Name, np.ndarray]
 
 
 @dataclass
-class Scored:
+class ShuffledScores:
     baseline: float
     shuffled: np.ndarray  # [units, repeats]
     path: str
@@ -47,7 +47,7 @@ class FromPredictions:
         self.held_repeats = max(1, HELD_VALUES // (self.threads * predictor.raw.size))
         self.baseline = {name: float(scores[0]) for name, scores in self._score(predictor.raw.copy()).items()}
 
-    def all_units(self, job: Job, donors: np.ndarray) -> Iterator[Scores]:
+    def all_units(self, job: ShuffleJob, donors: np.ndarray) -> Iterator[Scores]:
         losses = {name: metric for name, metric in self.metrics.items() if isinstance(metric, SquaredError)}
         if len(losses) == len(self.metrics) and (rises := self.predictor.squared_error_rises(job, donors)) is not None:
             response = self.predictor.respond(self.predictor.raw, "predict")
@@ -57,7 +57,7 @@ class FromPredictions:
         else:
             yield from self.map(partial(self.one_unit, donors), job)
 
-    def map(self, function: Callable[[Unit], Any], job: Job) -> Iterator[Any]:
+    def map(self, function: Callable[[Unit], Any], job: ShuffleJob) -> Iterator[Any]:
         if self.compiled:
             steps = job.table.rows * self.predictor.steps(len(job.units), min(job.repeats, 32))
             return in_threads(function, job.units, useful_threads(self.threads, steps))
@@ -81,7 +81,7 @@ class FromPredictions:
         responses = {method: self.predictor.respond(raw, method) for method in methods}
         return {name: metric.score(responses[metric.method]) for name, metric in self.metrics.items()}
 
-    def _from_levels(self, change: Change, examples: np.ndarray, level: np.ndarray, donors: np.ndarray) -> Scores:
+    def _from_levels(self, change: Swap, examples: np.ndarray, level: np.ndarray, donors: np.ndarray) -> Scores:
         """A unit with K distinct values needs K predictions per row, however many repeats."""
         raw = change.predict(examples.repeat(len(level)).reshape(len(examples), -1))
         scores = {}
@@ -108,11 +108,11 @@ class FromTables:
 
     path, compiled = "scorer", False
 
-    def __init__(self, job: Job, scorers: Scorers) -> None:
+    def __init__(self, job: ShuffleJob, scorers: Scorers) -> None:
         self.job, self.scorers = job, scorers
         self.baseline = self._score(job.table.copy())
 
-    def all_units(self, job: Job, donors: np.ndarray) -> Iterator[Scores]:
+    def all_units(self, job: ShuffleJob, donors: np.ndarray) -> Iterator[Scores]:
         return _in_workers(partial(self.one_unit, donors), job)
 
     def one_unit(self, donors: np.ndarray, unit: Unit) -> Scores:
@@ -128,17 +128,19 @@ class FromTables:
         return scores
 
 
-def run(job: Job) -> dict[Name, Scored]:
+def run(job: ShuffleJob) -> dict[Name, ShuffledScores]:
     scorers = scorers_of(job)
-    scored: dict[Name, Scored] = {}
+    scored: dict[Name, ShuffledScores] = {}
     with no_library_threads() if job.n_jobs == 1 and is_small(job) else nullcontext():
         for route in routes(job, scorers):
             shuffled = _shuffle(job, route)
-            scored |= {name: Scored(float(base), shuffled[name], route.path) for name, base in route.baseline.items()}
+            scored |= {
+                name: ShuffledScores(float(base), shuffled[name], route.path) for name, base in route.baseline.items()
+            }
     return scored if None in scorers else {name: scored[name] for name in scorers}
 
 
-def routes(job: Job, scorers: Scorers) -> list[FromPredictions | FromTables]:
+def routes(job: ShuffleJob, scorers: Scorers) -> list[FromPredictions | FromTables]:
     """Split the scorers into those that predictions can serve and the rest, and score the baselines."""
     methods = {name: method for name, scorer in scorers.items() if (method := response_method(scorer, job))}
     found: list[FromPredictions | FromTables] = []
@@ -176,7 +178,7 @@ def own_threads(route: FromPredictions | FromTables) -> AbstractContextManager[A
     return no_library_threads() if route.compiled else nullcontext()
 
 
-def _shuffle(job: Job, route: FromPredictions | FromTables) -> Scores:
+def _shuffle(job: ShuffleJob, route: FromPredictions | FromTables) -> Scores:
     shuffled = {name: np.empty((len(job.units), job.repeats)) for name in route.baseline}
     if not job.units:
         return shuffled
@@ -192,9 +194,12 @@ def _shuffle(job: Job, route: FromPredictions | FromTables) -> Scores:
     return shuffled
 
 
-def _in_workers(function: Callable[[Unit], Any], job: Job) -> Iterator[Any]:
+def _in_workers(function: Callable[[Unit], Any], job: ShuffleJob) -> Iterator[Any]:
     """An unknown model may hold the GIL or be unsafe in threads, so it gets joblib's workers, as in scikit-learn."""
     if joblib.effective_n_jobs(job.n_jobs) == 1:
         yield from map(function, job.units)
     else:
         yield from Parallel(job.n_jobs, return_as="generator")(delayed(function)(unit) for unit in job.units)
+
+
+Scored = ShuffledScores  # the former name

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from revimp.errors import InputError, suggest
 from revimp.importance.shuffle.donors import donor_blocks, draw_seed, subsample
 from revimp.importance.shuffle.models.adapters import as_estimator
-from revimp.importance.shuffle.tables import Table, Unit, as_table, checked_table, key_of, library
+from revimp.importance.shuffle.tables import InputTable, Unit, as_table, checked_table, key_of, library
 
 _COUNT = Interval(Integral, 1, None, closed="left")
 _ALLOWED: dict[str, list[Any]] = {
@@ -37,10 +37,10 @@ class ArgumentError(InputError, InvalidParameterError):
 
 
 @dataclass(frozen=True)
-class Job:
+class ShuffleJob:
     given: Any  # the model as the user passed it
     estimator: Any  # the same behind scikit-learn's interface
-    table: Table
+    table: InputTable
     y: Any
     weights: Any
     scoring: Any
@@ -62,7 +62,7 @@ class Job:
     def donors(self, compiled: bool) -> Iterator[np.ndarray]:
         return donor_blocks(self.seed, self.population, self.table.rows, self.repeats, self.strata, compiled)
 
-    def on_rows(self, rows: np.ndarray, **changes: Any) -> "Job":
+    def on_rows(self, rows: np.ndarray, **changes: Any) -> "ShuffleJob":
         per_row = {name: take_rows(getattr(self, name), rows) for name in ("y", "weights", "strata", "clusters")}
         return replace(self, table=as_table(self.table.take(rows)), **per_row, **changes)
 
@@ -82,7 +82,7 @@ def make_job(
     within: Any = None,
     row_groups: Any = None,
     progress: bool | None = False,
-) -> Job:
+) -> ShuffleJob:
     check_arguments(
         n_repeats=n_repeats, n_jobs=n_jobs, random_state=random_state, max_samples=max_samples, progress=progress
     )
@@ -91,7 +91,7 @@ def make_job(
     size = int(max_samples if isinstance(max_samples, Integral) else max_samples * table.rows)
     if not 0 < size <= table.rows:
         raise InputError(f"max_samples must be <= n_samples and keep a row, but it asks for {size} of {table.rows}.")
-    job = Job(
+    job = ShuffleJob(
         given=estimator,
         estimator=_fitted(estimator, y),
         table=table,
@@ -123,7 +123,7 @@ def make_job(
     return part
 
 
-def _moving_share(job: Job) -> float:
+def _moving_share(job: ShuffleJob) -> float:
     """The share of rows that a shuffle gives another row's value, on average."""
     return 1 - len(np.unique(np.asarray(job.strata))) / job.table.rows
 
@@ -137,7 +137,7 @@ def check_arguments(**arguments: Any) -> None:
         raise ArgumentError("n_jobs=0 has no meaning. Use 1 for one thread, or -1 for all cores.")
 
 
-def check_data(X: Any, **per_row: Any) -> Table:
+def check_data(X: Any, **per_row: Any) -> InputTable:
     check_arguments(X=X, **per_row)
     shape = X.shape if hasattr(X, "shape") else (len(X), 1)
     if len(shape) != 2 or 0 in shape:
@@ -153,7 +153,7 @@ def check_data(X: Any, **per_row: Any) -> Table:
     return table
 
 
-def find_units(table: Table, groups: Mapping[Any, Any] | None) -> tuple[list[Any], list[Unit]]:
+def find_units(table: InputTable, groups: Mapping[Any, Any] | None) -> tuple[list[Any], list[Unit]]:
     """What is shuffled, and its names: each column, or else each group."""
     labels = table.labels
     check_arguments(groups=groups)
@@ -215,3 +215,6 @@ def numbered(labels: Any) -> np.ndarray | None:
         number = pd.factorize(number * len(distinct) + codes)[0]
     # NumPy sorts 16-bit integers by radix, several times faster. Their count must fit as well.
     return number.astype(np.int16 if number.max() + 1 < 2**15 else np.int32)
+
+
+Job = ShuffleJob  # the former name

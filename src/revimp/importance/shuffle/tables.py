@@ -11,7 +11,7 @@ Unit = tuple[int, ...]
 """The positions of columns that are shuffled together: one feature, or a group."""
 
 
-class Table(ABC):
+class InputTable(ABC):
     """A user's table, which is never written to. `swap` may write to what `copy` and `take` return."""
 
     def __init__(self, data: Any) -> None:
@@ -41,7 +41,7 @@ class Table(ABC):
         return bool(self.data.equals(other))
 
 
-class ArrayTable(Table):
+class ArrayTable(InputTable):
     def copy(self) -> Any:
         return self.data.copy()
 
@@ -63,7 +63,7 @@ class ArrayTable(Table):
         return bool(same.all() or (same | ((self.data != self.data) & (other != other))).all())
 
 
-class PandasTable(Table):
+class PandasTable(InputTable):
     def copy(self) -> Any:
         return self.data.copy()
 
@@ -83,7 +83,7 @@ class PandasTable(Table):
         return key_of(values.to_numpy()) if isinstance(values.dtype, np.dtype) else values.factorize()[0]
 
 
-class PolarsTable(Table):
+class PolarsTable(InputTable):
     def copy(self) -> Any:
         return self.data.clone()
 
@@ -105,7 +105,7 @@ def library(thing: Any) -> str:
     return type(thing).__module__.partition(".")[0]
 
 
-def as_table(data: Any) -> Table:
+def as_table(data: Any) -> InputTable:
     if hasattr(data, "iloc"):
         return PandasTable(data)
     if library(data) == "polars":
@@ -113,7 +113,7 @@ def as_table(data: Any) -> Table:
     return ArrayTable(data)
 
 
-def checked_table(data: Any) -> Table:
+def checked_table(data: Any) -> InputTable:
     """Frames stay as they are; anything else is converted and refused as scikit-learn does."""
     if hasattr(data, "iloc") or library(data) == "polars":
         return as_table(data)
@@ -153,3 +153,6 @@ def find_levels(keys: Sequence[np.ndarray], limit: int) -> tuple[np.ndarray, np.
     examples = np.empty(count, np.int32)
     examples[level] = np.arange(len(level))
     return examples, level.astype(np.int32)
+
+
+Table = InputTable  # the former name

@@ -10,8 +10,8 @@ from sklearn.utils import Tags, TargetTags
 
 from revimp.errors import InputError
 from revimp.importance.shuffle.metrics.base import Metric, Score
-from revimp.importance.shuffle.metrics.ranking import ranks_per_repeat, shared_ranks
-from revimp.importance.shuffle.models.base import Predictor
+from revimp.importance.shuffle.metrics.ranks import ranks_per_repeat, shared_ranks
+from revimp.importance.shuffle.models.predictor import Predictor
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,17 @@ import numpy as np
 
 from revimp.errors import InputError
 from revimp.importance.shuffle.models.adapters import Function
-from revimp.importance.shuffle.models.base import (
-    Change,
+from revimp.importance.shuffle.models.predictor import (
     Format,
     Predictor,
+    Swap,
     Unsupported,
     classes_of,
     positions,
     rounding_scale,
 )
-from revimp.importance.shuffle.tables import Table, Unit, as_table
-from revimp.importance.shuffle.workers import spans
+from revimp.importance.shuffle.tables import InputTable, Unit, as_table
+from revimp.importance.threads import spans
 
 FEW_SHUFFLES = 12  # with fewer, probing whether the model takes batches costs more than it saves
 BATCH_ROWS = 16_384
@@ -56,7 +56,7 @@ class General(Predictor):
 
     compiled = False
 
-    def __init__(self, estimator: Any, table: Table, methods: list[str], *, shuffles: int, strata: bool) -> None:
+    def __init__(self, estimator: Any, table: InputTable, methods: list[str], *, shuffles: int, strata: bool) -> None:
         self.estimator, self.table, self.methods, self.strata = estimator, table, methods, strata
         self.classes = classes_of(estimator)
         self._score_baseline()
@@ -98,14 +98,14 @@ class General(Predictor):
         start = sum(self.formats[each].outputs for each in self.methods[: self.methods.index(method)])
         return raw[:, start : start + self.formats[method].outputs].astype(self.formats[method].dtype, copy=False)
 
-    def change(self, unit: Unit) -> Change | None:
+    def change(self, unit: Unit) -> Swap | None:
         if not unit:
             return None
         if not self.batched:
-            return Change([], partial(self._table_by_table, unit, self.table.copy()))
+            return Swap([], partial(self._table_by_table, unit, self.table.copy()))
         keys = [self.table.key(column) for column in unit]
         # Predicting every level for every row would show the model the rows that strata are there to rule out.
-        return Change([] if self.strata else keys, partial(self._in_batches, unit, keys, cache(self._stack)))
+        return Swap([] if self.strata else keys, partial(self._in_batches, unit, keys, cache(self._stack)))
 
     def _table_by_table(self, unit: Unit, work: Any, donors: np.ndarray) -> np.ndarray:
         return np.array([self._call(self.table.swap(work, unit, each)) for each in donors])

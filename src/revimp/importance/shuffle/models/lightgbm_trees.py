@@ -8,7 +8,7 @@ from lightgbm.basic import _data_from_pandas
 
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models.adapters import Adapter
-from revimp.importance.shuffle.models.base import Link, Links, Unsupported, numbers
+from revimp.importance.shuffle.models.predictor import Link, Links, Unsupported, numbers
 from revimp.importance.shuffle.models.trees import Forest, Trees, bit_positions, column_of
 from revimp.importance.shuffle.tables import library
 

@@ -9,12 +9,12 @@ import numpy as np
 from scipy import sparse
 
 from revimp.importance.shuffle.jit import aligned, frozen
-from revimp.importance.shuffle.job import Job
+from revimp.importance.shuffle.job import ShuffleJob
 from revimp.importance.shuffle.models import linear_kernels as kernels
 from revimp.importance.shuffle.models import links
-from revimp.importance.shuffle.models.base import Change, Links, Predictor, Unsupported, numbers, rounder
+from revimp.importance.shuffle.models.predictor import Links, Predictor, Swap, Unsupported, numbers, rounder
 from revimp.importance.shuffle.tables import Unit
-from revimp.importance.shuffle.workers import in_threads, spans, useful_threads
+from revimp.importance.threads import in_threads, spans, useful_threads
 
 CHUNK_VALUES = 500_000
 
@@ -68,13 +68,13 @@ class Linear(Predictor):
         self.repeats_at_once = max(1, 100_000 // self.raw.size)
         self.room = threading.local()
 
-    def change(self, unit: Unit) -> Change | None:
+    def change(self, unit: Unit) -> Swap | None:
         if not (columns := self.sums.columns(unit)):
             return None
         terms = self.sums.terms(columns)
-        return Change(list(terms), partial(_swapped, self.sums.total - terms, terms))
+        return Swap(list(terms), partial(_swapped, self.sums.total - terms, terms))
 
-    def squared_error_rises(self, job: Job, donors: np.ndarray) -> Iterator[np.ndarray] | None:
+    def squared_error_rises(self, job: ShuffleJob, donors: np.ndarray) -> Iterator[np.ndarray] | None:
         """Σ w·d·(d + 2e), where e is a row's error and d the change of its term."""
         if self.raw.shape[1] > 1 or self.links["predict"] is not links.identity:
             return None

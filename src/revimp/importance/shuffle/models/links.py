@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from revimp.importance.shuffle.models.base import Link, Links
+from revimp.importance.shuffle.models.predictor import Link, Links
 
 
 def identity(raw: np.ndarray) -> np.ndarray:

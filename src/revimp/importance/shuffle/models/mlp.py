@@ -9,10 +9,10 @@ from scipy import sparse
 from revimp.importance.shuffle.jit import aligned, frozen
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models import mlp_kernels as kernels
-from revimp.importance.shuffle.models.base import Change, Link, Predictor, Unsupported, numbers
 from revimp.importance.shuffle.models.linear import Sums
+from revimp.importance.shuffle.models.predictor import Link, Predictor, Swap, Unsupported, numbers
 from revimp.importance.shuffle.tables import Unit, key_of
-from revimp.importance.shuffle.workers import spans
+from revimp.importance.threads import spans
 
 MOST_VALUES = 25_000_000
 # BLAS rounds the rows at the edge of a matrix differently, so it always gets this many: whole tiles of any kernel.
@@ -50,11 +50,11 @@ class Perceptron(Predictor):
     def steps(self, units: int, repeats: int) -> float:
         return super().steps(units, repeats) + repeats * self.totals.shape[1] / 4
 
-    def change(self, unit: Unit) -> Change | None:
+    def change(self, unit: Unit) -> Swap | None:
         if not (columns := [column for column in unit if self.used[column]]):
             return None
         values = self._columns(columns)
-        return Change([key_of(each) for each in values.T], partial(self._shuffled, values, columns))
+        return Swap([key_of(each) for each in values.T], partial(self._shuffled, values, columns))
 
     def _columns(self, columns: list[int]) -> np.ndarray:
         values = self.values[:, columns]

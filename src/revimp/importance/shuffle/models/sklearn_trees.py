@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from revimp.importance.shuffle.models import links
-from revimp.importance.shuffle.models.base import Links, Unsupported, fitted_columns, known_class, numbers
+from revimp.importance.shuffle.models.predictor import Links, Unsupported, fitted_columns, known_class, numbers
 from revimp.importance.shuffle.models.trees import Forest, Trees, bit_positions, column_of, join_children
 
 _TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")

@@ -19,7 +19,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy import int64, uint32, uint64
 
-from revimp.importance.shuffle.jit import kernel
+from revimp.importance.shuffle.jit import kernel, spread, vector_at
 
 LANES = 32  # repeats per pass
 ROW_BITS = 11
@@ -157,24 +157,13 @@ def add_leaves(order: np.ndarray, starts: np.ndarray, outputs: np.ndarray, value
                 sums[entry & ROW] += values[uint64(first + (entry >> ROW_BITS)), k]
 
 
-def _vector_at(context: Any, builder: Any, kind: Any, array: Any, index: Any, lanes: int) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    vector = ir.VectorType(context.get_data_type(kind.dtype), lanes)
-    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
-
-
-def _spread(builder: Any, value: Any, lanes: int) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
-
-
 @intrinsic
 def _above(_: Any, codes: Any, index: Any, cut: Any) -> Any:
     """Bit k says whether codes[index + k] > cut, for LANES codes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        some = builder.load(_vector_at(context, builder, codes, arguments[0], arguments[1], LANES), align=2)
-        limit = _spread(builder, builder.trunc(arguments[2], some.type.element), LANES)
+        some = builder.load(vector_at(context, builder, codes, arguments[0], arguments[1], LANES), align=2)
+        limit = spread(builder, builder.trunc(arguments[2], some.type.element), LANES)
         return builder.zext(builder.bitcast(builder.icmp_unsigned(">", some, limit), ir.IntType(LANES)), ir.IntType(64))
 
     return types.int64(codes, types.int64, types.int64), generate
@@ -185,11 +174,11 @@ def _add_where(_: Any, sums: Any, index: Any, mask: Any, amount: Any) -> Any:
     """sums[index + k] += amount for each of the lowest eight bits k that `mask` has."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = _vector_at(context, builder, sums, arguments[0], arguments[1], 8)
+        pointer = vector_at(context, builder, sums, arguments[0], arguments[1], 8)
         chosen = builder.bitcast(builder.trunc(arguments[2], ir.IntType(8)), ir.VectorType(ir.IntType(1), 8))
         old = builder.load(pointer, align=8)
         builder.store(
-            builder.select(chosen, builder.fadd(old, _spread(builder, arguments[3], 8)), old), pointer, align=8
+            builder.select(chosen, builder.fadd(old, spread(builder, arguments[3], 8)), old), pointer, align=8
         )
 
     return types.void(sums, types.int64, types.int64, types.float64), generate

@@ -15,9 +15,9 @@ from scipy import sparse
 
 from revimp.importance.shuffle.jit import aligned
 from revimp.importance.shuffle.models import tree_kernels as kernels
-from revimp.importance.shuffle.models.base import Change, Links, Predictor, Unsupported, rounder
+from revimp.importance.shuffle.models.predictor import Links, Predictor, Swap, Unsupported, rounder
 from revimp.importance.shuffle.tables import Unit, find_levels
-from revimp.importance.shuffle.workers import in_threads, spans, useful_threads
+from revimp.importance.threads import in_threads, spans, useful_threads
 
 KEPT_ENTRIES = 24_000_000  # rows × trees whose leaves are kept; the others' are found again for each unit
 GATHERED_COLUMNS = 24  # of a large group, the most tested; the rest are looked up when a row meets a test
@@ -157,7 +157,7 @@ class Trees(Predictor):
         per_tree = np.log2(2 + len(self.nodes) / len(self.outputs)) ** 2
         return super().steps(units, repeats) + 2 * per_tree * len(self.outputs) / units
 
-    def change(self, unit: Unit) -> Change | None:
+    def change(self, unit: Unit) -> Swap | None:
         if not (features := [feature for feature in unit if feature in self.tests]):
             return None
         tests = np.sort(np.concatenate([self.tests[feature] for feature in features]))
@@ -168,8 +168,8 @@ class Trees(Predictor):
             # Dummies are few distinct rows of many columns. Those rows fit in the cache; the columns do not.
             examples, level = levels
             lenders = self.codes.take(examples, axis=1)
-            return Change([level], lambda donors: self._shuffled(tests, columns, lenders, level[donors]))
-        return Change(keys, partial(self._shuffled, tests, columns, self.codes))
+            return Swap([level], lambda donors: self._shuffled(tests, columns, lenders, level[donors]))
+        return Swap(keys, partial(self._shuffled, tests, columns, self.codes))
 
     def _shuffled(self, tests: np.ndarray, columns: np.ndarray, lenders: np.ndarray, donors: np.ndarray) -> np.ndarray:
         slots = np.full(len(self.codes), -1, np.int32)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from revimp.importance.shuffle.models.base import Unsupported, fitted_columns, known_class, numbers
-from revimp.importance.shuffle.tables import Table, as_table
+from revimp.importance.shuffle.models.predictor import Unsupported, fitted_columns, known_class, numbers
+from revimp.importance.shuffle.tables import InputTable, as_table
 
 SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
 PROBE_ROWS = 64
@@ -35,7 +35,7 @@ def unwrapped(estimator: Any) -> Any:
     return estimator
 
 
-def encoded(estimator: Any, table: Table) -> tuple[Any, Any, np.ndarray | None]:
+def encoded(estimator: Any, table: InputTable) -> tuple[Any, Any, np.ndarray | None]:
     """The model behind the leading column-wise steps, its input, and the source column of each of its columns."""
     steps = _steps(estimator)
     source, done = np.arange(table.width), 0

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models.adapters import Adapter
-from revimp.importance.shuffle.models.base import Link, Unsupported, numbers
+from revimp.importance.shuffle.models.predictor import Link, Unsupported, numbers
 from revimp.importance.shuffle.models.trees import Forest, Trees, column_of, join_children
 
 # For each objective: its link function, and the inverse that gives the starting score.

@@ -13,7 +13,7 @@ from sklearn.base import is_classifier
 from revimp.importance.shuffle.tables import Unit, as_table, library
 
 if TYPE_CHECKING:
-    from revimp.importance.shuffle.job import Job
+    from revimp.importance.shuffle.job import ShuffleJob
 
 Link = Callable[[np.ndarray], np.ndarray]
 Links = dict[str, Link]
@@ -36,7 +36,7 @@ class Format:
 
 
 @dataclass(frozen=True)
-class Change:
+class Swap:
     """What shuffling one unit does."""
 
     keys: Sequence[np.ndarray]  # rows that agree in all of these are the same donor; none if that is unknown
@@ -58,7 +58,7 @@ class Predictor(ABC):
     unusual_rows = np.empty(0, int)  # rows, such as those with missing values, on which to check against the model
 
     @abstractmethod
-    def change(self, unit: Unit) -> Change | None:
+    def change(self, unit: Unit) -> Swap | None:
         """None if the model does not use the unit."""
 
     def respond(self, raw: np.ndarray, method: str) -> np.ndarray:
@@ -70,7 +70,7 @@ class Predictor(ABC):
         """Roughly how many elementary steps one row takes to predict and score, for one of so many units."""
         return 3 * repeats * self.raw.shape[1]
 
-    def squared_error_rises(self, job: "Job", donors: np.ndarray) -> Iterator[np.ndarray] | None:
+    def squared_error_rises(self, job: "ShuffleJob", donors: np.ndarray) -> Iterator[np.ndarray] | None:
         """Per unit, each repeat's rise in Σ w(y − ŷ)², if the family has a way that skips the predictions."""
         return None
 

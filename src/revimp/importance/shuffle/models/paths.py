@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from revimp.importance.shuffle.job import Job
+from revimp.importance.shuffle.job import ShuffleJob
 from revimp.importance.shuffle.models.adapters import Adapter
-from revimp.importance.shuffle.models.base import (
-    Change,
+from revimp.importance.shuffle.models.general import General, own_response
+from revimp.importance.shuffle.models.predictor import (
     Predictor,
+    Swap,
     Unsupported,
     classes_of,
     known_class,
     rounding_scale,
 )
-from revimp.importance.shuffle.models.general import General, own_response
 from revimp.importance.shuffle.models.wrappers import encoded
 from revimp.importance.shuffle.tables import Unit, as_table, library
-from revimp.importance.shuffle.workers import no_library_threads, thread_count
+from revimp.importance.threads import no_library_threads, thread_count
 
 SMALL_CELLS = 20_000  # a job this small ends sooner than numba loads
 CHECKED_ROWS = 500
@@ -57,7 +57,7 @@ class Encoded(Predictor):
     def _columns(self, unit: Unit) -> Unit:
         return tuple(sorted(np.flatnonzero(self.source[:, None] == unit) // len(unit)))
 
-    def change(self, unit: Unit) -> Change | None:
+    def change(self, unit: Unit) -> Swap | None:
         return self.inner.change(self._columns(unit))
 
     def respond(self, raw: np.ndarray, method: str) -> np.ndarray:
@@ -66,19 +66,19 @@ class Encoded(Predictor):
     def steps(self, units: int, repeats: int) -> float:
         return self.inner.steps(units, repeats)
 
-    def squared_error_rises(self, job: Job, donors: np.ndarray) -> Iterator[np.ndarray] | None:
+    def squared_error_rises(self, job: ShuffleJob, donors: np.ndarray) -> Iterator[np.ndarray] | None:
         return self.inner.squared_error_rises(replace(job, units=[self._columns(unit) for unit in job.units]), donors)
 
 
-def is_small(job: Job) -> bool:
+def is_small(job: ShuffleJob) -> bool:
     return max(job.cells, job.table.rows) <= SMALL_CELLS
 
 
-def choose_predictor(job: Job, methods: list[str]) -> Predictor:
+def choose_predictor(job: ShuffleJob, methods: list[str]) -> Predictor:
     """Raises `Unsupported` if the model's output is nothing that a metric here can take."""
     estimator, data, source = encoded(job.estimator, job.table) if job.units else (job.estimator, job.table.data, None)
     predictor = None
-    if job.units and not is_small(job) and (module := _family(estimator)):
+    if job.units and not is_small(job) and (module := family_of(estimator)):
         with no_library_threads():
             predictor = _fast(module, estimator, data, methods, thread_count(job.n_jobs))
     if predictor is None:
@@ -89,7 +89,7 @@ def choose_predictor(job: Job, methods: list[str]) -> Predictor:
     return predictor if source is None else Encoded(predictor, source)
 
 
-def _family(estimator: Any) -> str | None:
+def family_of(estimator: Any) -> str | None:
     if isinstance(estimator, Adapter):
         return f"{library(estimator.model)}_trees" if known_class(estimator.model) == "Booster" else None
     return _MODULE_OF.get(known_class(estimator) or "")

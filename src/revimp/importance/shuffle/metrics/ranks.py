@@ -31,7 +31,7 @@ def shared_ranks(values: np.ndarray) -> np.ndarray | None:
     return ranks if ranks.max() < most else None
 
 
-class Ranking(Fused):
+class RankMetric(Fused):
     """A function of the weight of negative and of positive rows at each rank."""
 
     def __init__(self, target: Target) -> None:
@@ -74,7 +74,7 @@ class Ranking(Fused):
         return counts[:, ::2], counts[:, 1::2]
 
 
-class Auc(Ranking):
+class Auc(RankMetric):
     """The share of (negative, positive) pairs that are in order, a tie counting half (Hanley and McNeil, 1982)."""
 
     def __init__(self, target: Target) -> None:
@@ -116,7 +116,7 @@ class Auc(Ranking):
         return (1 - auc - _below(positive) / self.positives) / self.negatives, (outranked - auc) / self.positives
 
 
-class AveragePrecision(Ranking):
+class AveragePrecision(RankMetric):
     """The mean, over positive rows, of the precision among the rows ranked at least as high."""
 
     def from_counts(self, negative: np.ndarray, positive: np.ndarray) -> np.ndarray:
