@@ -1,6 +1,7 @@
 """LightGBM's models as a `Forest`, read from the text that a booster saves."""
 
 import re
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ from lightgbm.basic import _data_from_pandas
 
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models.adapters import Adapter
+from revimp.importance.shuffle.models.forest import ColumnReader, Forest, TreeModel, bit_positions, column_of
 from revimp.importance.shuffle.models.predictor import Link, Links, Unsupported, numbers
-from revimp.importance.shuffle.models.trees import Forest, Trees, bit_positions, column_of
+from revimp.importance.shuffle.models.trees import Trees
 from revimp.importance.shuffle.tables import library
 
 ONE_THREAD = {"num_threads": 1}
@@ -19,6 +21,10 @@ _PLAIN = {"regression", "regression_l1", "huber", "fair", "quantile", "mape", "l
 
 
 def convert(model: Any, data: Any, threads: int) -> Trees:
+    return Trees(read(model), data, threads)
+
+
+def read(model: Any) -> TreeModel:
     booster = model.model if isinstance(model, Adapter) else model.booster_
     if not isinstance(model, Adapter) and model._other_params.get("pred_early_stop"):
         raise Unsupported("it stops predictions early")
@@ -26,6 +32,12 @@ def convert(model: Any, data: Any, threads: int) -> Trees:
     if "\nis_linear=1" in text or not text:
         raise Unsupported("it has linear leaves, or no trees")
     forest, zero_is_missing = _forest(text, booster.num_model_per_iteration())
+    rounds = len(forest.roots) // len(forest.offset) if "\naverage_output" in header else 1
+    columns = partial(_columns, booster=booster, zero_is_missing=zero_is_missing)
+    return TreeModel(forest, _links(header, rounds, model), columns)
+
+
+def _columns(data: Any, booster: Any, zero_is_missing: set[int]) -> ColumnReader:
     values = _values(data, booster)
     dtype = values.dtype if values.dtype == np.float64 else np.float32
 
@@ -34,8 +46,7 @@ def convert(model: Any, data: Any, threads: int) -> Trees:
         out[np.abs(out) <= ZERO] = np.nan if feature in zero_is_missing else 0
         return out
 
-    rounds = len(forest.roots) // len(forest.offset) if "\naverage_output" in header else 1
-    return Trees(forest, column, values.shape[0], _links(header, rounds, model), threads)
+    return column
 
 
 def _values(data: Any, booster: Any) -> Any:
@@ -83,6 +94,7 @@ def _forest(text: str, outputs: int) -> tuple[Forest, set[int]]:
         for node, k in zip(nodes.tolist(), np.unique(tree[nodes], return_inverse=True)[1], strict=True):
             at = int(threshold[node])
             categories[node] = bit_positions(words[k][bounds[k][at] : bounds[k][at + 1]])
+    leaf_counts = np.fromstring(" ".join(counts.strip() or "0" for counts in lines("leaf_count")), float, sep=" ")
     forest = Forest(
         roots=np.where(inner > 0, first_node, first_leaf),
         left=left,
@@ -93,6 +105,7 @@ def _forest(text: str, outputs: int) -> tuple[Forest, set[int]]:
         values=np.concatenate([np.zeros(len(feature)), joined("leaf_value", float)])[:, None],
         outputs=np.arange(len(leaves)) % outputs,
         offset=np.zeros(outputs),
+        cover=np.concatenate([joined("internal_count", float), leaf_counts]),
         categories=categories,
     )
     return forest, set(feature[zero].tolist())

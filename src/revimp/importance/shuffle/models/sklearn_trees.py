@@ -6,19 +6,36 @@ from typing import Any
 import numpy as np
 
 from revimp.importance.shuffle.models import links
+from revimp.importance.shuffle.models.forest import (
+    ColumnReader,
+    Forest,
+    TreeModel,
+    bit_positions,
+    column_of,
+    join_children,
+)
 from revimp.importance.shuffle.models.predictor import Links, Unsupported, fitted_columns, known_class, numbers
-from revimp.importance.shuffle.models.trees import Forest, Trees, bit_positions, column_of, join_children
+from revimp.importance.shuffle.models.trees import Trees
 
 _TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")
 
 
 def convert(model: Any, data: Any, threads: int) -> Trees:
+    return Trees(read(model, data), data, threads)
+
+
+def read(model: Any, table: Any = None) -> TreeModel:
+    """Features are numbered as in the fit or, for a model that picks its columns by name, as in `table`."""
     kind = type(model).__name__
     if kind.startswith("Hist"):
-        return _histogram_boosting(model, data, threads)
-    values = numbers(data)
+        return _histogram_boosting(model, table)
     forest, responses = _boosting(model) if kind.startswith("Gradient") else _averaging(model)
-    return Trees(forest, partial(column_of, values, dtype=np.float32), values.shape[0], responses, threads)
+    return TreeModel(forest, responses, single_columns)
+
+
+def single_columns(data: Any) -> ColumnReader:
+    """scikit-learn's plain trees round a table to float32."""
+    return partial(column_of, numbers(data), dtype=np.float32)
 
 
 def _averaging(model: Any) -> tuple[Forest, Links]:
@@ -35,7 +52,7 @@ def _averaging(model: Any) -> tuple[Forest, Links]:
         if values.shape[1] == 2:  # the second class's lead over a tie
             values, offset = values[:, 1:], -len(trees) / 2
             responses["predict_proba"] = lambda raw: mean(raw - offset)
-    return _forest(trees, values, np.zeros(len(trees), int), np.full(values.shape[1], offset)), responses
+    return forest_of(trees, values, np.zeros(len(trees), int), np.full(values.shape[1], offset)), responses
 
 
 def _boosting(model: Any) -> tuple[Forest, Links]:
@@ -44,14 +61,14 @@ def _boosting(model: Any) -> tuple[Forest, Links]:
     trees = model.estimators_.ravel()
     values = np.concatenate([tree.tree_.value[:, 0] for tree in trees]) * model.learning_rate
     offset = model._raw_predict_init(np.zeros((1, model.n_features_in_), np.float32))[0]
-    forest = _forest(trees, values, np.arange(len(trees)) % len(offset), offset)
+    forest = forest_of(trees, values, np.arange(len(trees)) % len(offset), offset)
     if not hasattr(model, "classes_"):
         return forest, {"predict": links.identity}
     probability = (lambda raw: links.sigmoid(2 * raw)) if model.loss == "exponential" else links.logistic
     return forest, links.classifier(probability, cut=-np.finfo(float).tiny)  # a score of 0 is positive here
 
 
-def _forest(estimators: Any, values: np.ndarray, outputs: np.ndarray, offset: np.ndarray) -> Forest:
+def forest_of(estimators: Any, values: np.ndarray, outputs: np.ndarray, offset: np.ndarray) -> Forest:
     if any(known_class(each) not in _TREES for each in estimators):
         raise Unsupported("its trees are not scikit-learn's own")
     trees = [each.tree_ for each in estimators]
@@ -60,17 +77,24 @@ def _forest(estimators: Any, values: np.ndarray, outputs: np.ndarray, offset: np
         np.concatenate([getattr(tree, name) for tree in trees])
         for name in ("children_left", "children_right", "feature", "threshold", "missing_go_to_left")
     )
+    cover = np.concatenate([tree.weighted_n_node_samples for tree in trees])
     roots, left, right = join_children(sizes, left, right)
-    return Forest(roots, left, right, feature, threshold, missing_left.astype(bool), values, outputs, offset)
+    return Forest(roots, left, right, feature, threshold, missing_left.astype(bool), values, outputs, offset, cover)
 
 
-def _histogram_boosting(model: Any, data: Any, threads: int) -> Trees:
+def _histogram_boosting(model: Any, table: Any) -> TreeModel:
     # With categories, the model picks its columns by name, encodes them itself and moves those to the front.
-    source = np.arange(model.n_features_in_)
-    if model._preprocessor is not None:
-        moved, order = fitted_columns(model._preprocessor, data), np.argsort(~model.is_categorical_, kind="stable")
-        data, source = model._preprocessor.transform(data), order if moved is None else moved[order]
-    values, place = numbers(data), {column: position for position, column in enumerate(source.tolist())}
+    encoder, source = model._preprocessor, np.arange(model.n_features_in_)
+    if encoder is not None:
+        source = np.argsort(~model.is_categorical_, kind="stable")
+        moved = None if table is None else fitted_columns(encoder, table)
+        source = source if moved is None else moved[source]
+    place = {column: position for position, column in enumerate(source.tolist())}
+
+    def columns(data: Any) -> ColumnReader:
+        values = numbers(data if encoder is None else encoder.transform(data))
+        return lambda feature: column_of(values, place[feature])
+
     trees = [tree for iteration in model._predictors for tree in iteration]
     sizes = np.array([len(tree.nodes) for tree in trees])
     nodes = np.concatenate([tree.nodes.view(np.uint8) for tree in trees]).view(trees[0].nodes.dtype)
@@ -84,10 +108,11 @@ def _histogram_boosting(model: Any, data: Any, threads: int) -> Trees:
         values=nodes["value"][:, None],
         outputs=np.arange(len(trees)) % len(offset),
         offset=offset,
+        cover=nodes["count"].astype(float),
         categories={
             node: bit_positions(trees[owner[node]].raw_left_cat_bitsets[nodes["bitset_idx"][node]])
             for node in np.flatnonzero(inner & (nodes["is_categorical"] == 1)).tolist()
         },
     )
     responses = links.classifier(links.logistic) if hasattr(model, "classes_") else links.regressor(model._loss)
-    return Trees(forest, lambda feature: column_of(values, place[feature]), len(values), responses, threads)
+    return TreeModel(forest, responses, columns)

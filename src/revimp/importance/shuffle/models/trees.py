@@ -5,17 +5,16 @@ one kind of test, whatever the library's rules on equality, precision and missin
 """
 
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from revimp.importance.shuffle.jit import aligned
 from revimp.importance.shuffle.models import tree_kernels as kernels
-from revimp.importance.shuffle.models.predictor import Links, Predictor, Swap, Unsupported, rounder
+from revimp.importance.shuffle.models.forest import ColumnReader, Forest, TreeModel
+from revimp.importance.shuffle.models.predictor import Predictor, Swap, Unsupported, rounder
 from revimp.importance.shuffle.tables import Unit, find_levels
 from revimp.importance.threads import in_threads, spans, useful_threads
 
@@ -24,59 +23,14 @@ GATHERED_COLUMNS = 24  # of a large group, the most tested; the rest are looked 
 TILE_BYTES = 32_000_000
 
 
-@dataclass
-class Forest:
-    """The nodes of all trees in one numbering. A leaf has `left` < 0.
-
-    A row goes left if its value ≤ `threshold`, or at a node in `categories` if its value is listed there. A missing
-    value goes left if `missing_left`. The raw prediction is `offset` plus the values of the leaves reached; a tree's
-    values go to the outputs from `outputs[tree]` on.
-    """
-
-    roots: np.ndarray
-    left: np.ndarray
-    right: np.ndarray
-    feature: np.ndarray
-    threshold: np.ndarray
-    missing_left: np.ndarray
-    values: np.ndarray  # [nodes, outputs per tree]
-    outputs: np.ndarray
-    offset: np.ndarray
-    categories: dict[int, np.ndarray] = field(default_factory=dict)
-
-
-def join_children(sizes: np.ndarray, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The roots and the children in one numbering, from children that are numbered within each tree."""
-    roots = sizes.cumsum() - sizes
-    shift = roots.repeat(sizes) * (left >= 0)
-    return roots, left + shift, right + shift
-
-
-def column_of(values: Any, column: int, dtype: Any = np.float64, absent: float = 0.0) -> np.ndarray:
-    """A new float64 array of one column as a library sees it: rounded to `dtype`."""
-    if sparse.issparse(values):
-        stored = slice(*values.indptr[column : column + 2])
-        out = np.full(values.shape[0], absent)
-        out[values.indices[stored]] = values.data[stored].astype(dtype)
-        return out
-    with np.errstate(over="ignore"):
-        return values[:, column].astype(dtype).astype(float, copy=False)
-
-
-def bit_positions(words: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.unpackbits(np.ascontiguousarray(words, "<u4").view(np.uint8), bitorder="little"))
-
-
 class Trees(Predictor):
     path = "trees"
     repeats_at_once = kernels.LANES
 
-    def __init__(
-        self, forest: Forest, column: Callable[[int], np.ndarray], rows: int, links: Links, threads: int
-    ) -> None:
-        self.links, self.rows = links, rows
-        old_nodes = self._lay_out(forest)
-        self._encode(forest, old_nodes, column, threads)
+    def __init__(self, model: TreeModel, data: Any, threads: int) -> None:
+        self.links, self.rows = model.links, data.shape[0]
+        old_nodes = self._lay_out(model.forest)
+        self._encode(model.forest, old_nodes, model.columns(data), threads)
         self._find_leaves(threads)
         self.room = threading.local()
 
@@ -97,7 +51,7 @@ class Trees(Predictor):
         self.values, self.offset = (values + grid) - grid, (forest.offset.astype(float) + grid) - grid
         return old_nodes[:count]
 
-    def _encode(self, forest: Forest, old_nodes: np.ndarray, column: Callable[[int], np.ndarray], threads: int) -> None:
+    def _encode(self, forest: Forest, old_nodes: np.ndarray, column: ColumnReader, threads: int) -> None:
         features = forest.feature[old_nodes]
         by_feature = np.argsort(features.astype(np.int16 if features.max() < 2**15 else np.int32), kind="stable")
         counts = np.bincount(features)

@@ -1,6 +1,7 @@
 """XGBoost's models as a `Forest`, read from the JSON that a booster saves."""
 
 import json
+from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
@@ -9,14 +10,15 @@ from scipy.special import logit
 
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models.adapters import Adapter
+from revimp.importance.shuffle.models.forest import ColumnReader, Forest, TreeModel, column_of, join_children
 from revimp.importance.shuffle.models.predictor import Link, Unsupported, numbers
-from revimp.importance.shuffle.models.trees import Forest, Trees, column_of, join_children
+from revimp.importance.shuffle.models.trees import Trees
 
 # For each objective: its link function, and the inverse that gives the starting score.
 _OBJECTIVES: dict[str, tuple[Link, Link]] = {
     **dict.fromkeys(["binary:logistic", "reg:logistic"], (links.sigmoid, logit)),
     **dict.fromkeys(["multi:softprob", "multi:softmax"], (links.softmax, links.identity)),
-    **dict.fromkeys(["count:poisson", "reg:gamma", "reg:tweedie"], (np.exp, np.log)),
+    **dict.fromkeys(["count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"], (np.exp, np.log)),
     **dict.fromkeys(
         [f"reg:{loss}error" for loss in ("squared", "squaredlog", "pseudohuber", "absolute", "quantile")]
         + ["rank:pairwise", "rank:ndcg", "rank:map"],
@@ -26,6 +28,10 @@ _OBJECTIVES: dict[str, tuple[Link, Link]] = {
 
 
 def convert(model: Any, data: Any, threads: int) -> Trees:
+    return Trees(read(model), data, threads)
+
+
+def read(model: Any) -> TreeModel:
     bare = isinstance(model, Adapter)
     learner = json.loads((model.model if bare else model.get_booster()).save_raw("json"))["learner"]
     objective = learner["objective"]["name"]
@@ -38,16 +44,21 @@ def convert(model: Any, data: Any, threads: int) -> Trees:
     outputs = np.array(saved["tree_info"][:count])
     start = np.array(json.loads(learner["learner_model_param"]["base_score"]), np.float32).astype(float)
     forest = _forest(saved["trees"][:count], outputs, np.broadcast_to(inverse(start), outputs.max() + 1))
-    values = numbers(_recoded(data, saved.get("cats", {}).get("enc")))
     missing = np.nan if bare else np.float32(model.missing)
+    columns = partial(_columns, encodings=saved.get("cats", {}).get("enc"), missing=missing)
+    classifier = model.classes is not None if bare else hasattr(model, "classes_")
+    return TreeModel(forest, links.classifier(link) if classifier else {"predict": link}, columns)
+
+
+def _columns(data: Any, encodings: list[dict[str, Any]] | None, missing: Any) -> ColumnReader:
+    values = numbers(_recoded(data, encodings))
 
     def column(feature: int) -> np.ndarray:
         out = column_of(values, feature, np.float32, absent=np.nan)
         out[out == missing] = np.nan
         return out
 
-    classifier = model.classes is not None if bare else hasattr(model, "classes_")
-    return Trees(forest, column, values.shape[0], links.classifier(link) if classifier else {"predict": link}, threads)
+    return column
 
 
 def _forest(trees: list[dict[str, Any]], outputs: np.ndarray, offset: np.ndarray) -> Forest:
@@ -72,9 +83,8 @@ def _forest(trees: list[dict[str, Any]], outputs: np.ndarray, offset: np.ndarray
     turned = list(categories)
     left[turned], right[turned], missing_left[turned] = right[turned], left[turned], ~missing_left[turned]
     threshold, feature = np.nextafter(conditions, -np.inf), joined("split_indices", int)
-    return Forest(
-        roots, left, right, feature, threshold, missing_left, conditions[:, None], outputs, offset, categories
-    )
+    values, cover = conditions[:, None], joined("sum_hessian", np.float32).astype(float)
+    return Forest(roots, left, right, feature, threshold, missing_left, values, outputs, offset, cover, categories)
 
 
 def _recoded(data: Any, encodings: list[dict[str, Any]] | None) -> Any:
