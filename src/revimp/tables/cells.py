@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
-from pandas.api.types import is_datetime64_dtype, is_numeric_dtype
+from pandas.api.types import infer_dtype, is_datetime64_dtype, is_numeric_dtype
 
 from revimp.errors import InputError, suggest
 from revimp.reading.numbers import parse
@@ -18,16 +18,19 @@ def as_cells(column: pd.Series, values: Iterable[Any]) -> list[Any]:
 
 def _as_cell(column: pd.Series, value: Any) -> Any:
     if is_datetime64_dtype(column):
-        if not re.match(r"\d{4}-\d\d-\d\d", str(value)) or pd.isna(date := pd.to_datetime(value, errors="coerce")):
+        date = pd.to_datetime(value, errors="coerce") if re.match(r"\d{4}-\d\d-\d\d", str(value)) else None
+        if pd.isna(date):
             raise InputError(f"column {column.name!r} holds dates, and {value!r} is none. Write it as YYYY-MM-DD.")
         return date
     if is_numeric_dtype(column):
         if isinstance(value, str):
             raise InputError(f"column {column.name!r} holds numbers, so it never holds the text {value!r}.")
         return value
-    if isinstance(value, str) or column.dtype == object:
+    if isinstance(value, str) or infer_dtype(column) not in ("string", "categorical"):
         return value
-    spelling = rf"(?i)0*{re.escape(str(value))}" + "0*" * isinstance(value, float)
+    spelling = rf"(?i)0*{re.escape(str(value))}"
+    if isinstance(value, float):
+        spelling += "0*"
     spelt = [level for level in column.dropna().unique() if re.fullmatch(spelling, level)]
     if len(spelt) > 1:
         raise InputError(f"in column {column.name!r}, {value!r} may be {spelt[0]!r} or {spelt[1]!r}. Put it in quotes.")

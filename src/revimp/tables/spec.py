@@ -1,17 +1,24 @@
 """How a study declares a table: its source, preparation steps and split."""
 
 import re
-from typing import Annotated, Any, ClassVar, Literal, Self
+from itertools import pairwise
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, field_validator, model_validator
+from pydantic import Field, FiniteFloat, JsonValue, field_validator, model_validator
 
 from revimp.reading.source import Input
-from revimp.sections import Cell, Function, Name, Names, Section, Seed, Share
+from revimp.sections import Cell, Function, Name, Names, Section
+from revimp.tables.expressions import parse_expression
+from revimp.tables.split_keys import DrawnSplit, RandomSplit, Split
 
 
 class BaseStep(Section):
     reason: str = Field("", description="Why the step is there; shown in the report.")
-    learns: ClassVar[bool] = False
+
+    @property
+    def learns(self) -> bool:
+        """Whether the step takes something from the rows, and so must not see the test rows."""
+        return isinstance(self, Impute | OneHot | Scale) or (isinstance(self, Bins) and self.quantiles is not None)
 
     def reads(self) -> list[str]:
         """The columns that must exist before the step."""
@@ -92,6 +99,59 @@ class Extract(BaseStep):
         return patterns
 
 
+class Derive(BaseStep):
+    """Compute a column from others in the same row, such as `log(income / households)`."""
+
+    kind: Literal["derive"]
+    into: str = Field(description="The new column, or one to replace.")
+    expression: str = Field(
+        description="As in R: `+ - * / ^ %%`, comparisons, `&`, `!` and the bar for or, NA, and log, log2, log10, "
+        "log1p, exp, sqrt, abs, floor, ceiling, round, sin, cos, pmin, pmax, ifelse and is.na. "
+        "Put a name with spaces or signs between backticks. Dates count in days."
+    )
+
+    @field_validator("expression")
+    @classmethod
+    def _parse(cls, expression: str) -> str:
+        parse_expression(expression)
+        return expression
+
+    def reads(self) -> list[str]:
+        return list(parse_expression(self.expression).columns.values())
+
+
+class Bins(BaseStep):
+    """Cut a number column into a factor, as R's `cut` does. The first and the last bin are open-ended."""
+
+    kind: Literal["bins"]
+    column: str = Field(description="The number column.")
+    into: str | None = Field(None, description="The new column; by default the bins replace the numbers.")
+    at: list[FiniteFloat] | None = Field(None, min_length=1, description="The points between the bins, rising.")
+    quantiles: int | None = Field(None, ge=2, le=1000, description="Or this many bins with equal shares of the rows.")
+    closed: Literal["right", "left"] = Field("right", description="The end that belongs to a bin.")
+    labels: list[str] | None = Field(None, description="By default `up to 18`, `18 to 65`, `over 65`; or Q1, Q2.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.at is None) == (self.quantiles is None):
+            raise ValueError("give either `at` or `quantiles`")
+        if any(low >= high for low, high in pairwise(self.at or ())):
+            raise ValueError("the points under `at` must rise")
+        count = self.quantiles or len(self.at or ()) + 1
+        if self.labels is not None and not len(self.labels) == len(set(self.labels)) == count:
+            raise ValueError(f"there are {count} bins, so give {count} different labels")
+        return self
+
+
+class Factor(BaseStep):
+    """Make a column a factor, also one of numbers, and order its levels. The first level is the reference."""
+
+    kind: Literal["factor"]
+    column: str = Field(description="The column.")
+    levels: list[Cell] | None = Field(None, description="All levels, in order. By default the file's order, or sorted.")
+    reference: Cell | None = Field(None, description="The level to put first, as R's `relevel` does.")
+
+
 class Dates(BaseStep):
     """Turn dates into days since 1970, and put their parts beside them as `name (month)` and so on."""
 
@@ -107,18 +167,16 @@ class Impute(BaseStep):
     columns: Names | None = Field(None, description="All but the target by default.")
     method: Literal["median", "mean", "mode"] = Field("median", description="Text columns always take their mode.")
     mark: bool = Field(False, description="Add a 0/1 column `name (missing)` to each column that has gaps.")
-    learns = True
 
 
 class OneHot(BaseStep):
-    """Put a 0/1 column per level, in sorted order, in the place of a column."""
+    """Put a 0/1 column per level in the place of a column: in a factor's order, and otherwise sorted."""
 
     kind: Literal["one_hot"]
     columns: Names | None = Field(None, description="All text columns but the target by default.")
     separator: str = Field(".", description="Stands between the column's name and the level.")
     drop_first: bool = Field(False, description="Leave out the first level.")
     most_levels: int | None = Field(None, ge=1, description="Only this many levels get a column: the most frequent.")
-    learns = True
 
 
 class Scale(BaseStep):
@@ -129,60 +187,25 @@ class Scale(BaseStep):
     method: Literal["sample_sd", "population_sd", "range", "centre"] = Field(
         "sample_sd", description="As R's `scale`, as scikit-learn's `StandardScaler`, onto 0 to 1, or only centred."
     )
-    learns = True
 
 
 Step = Annotated[
-    Select | Drop | Rename | Filter | Recode | Repair | Extract | Dates | Impute | OneHot | Scale,
+    Select
+    | Drop
+    | Rename
+    | Filter
+    | Recode
+    | Repair
+    | Extract
+    | Derive
+    | Bins
+    | Factor
+    | Dates
+    | Impute
+    | OneHot
+    | Scale,
     Field(discriminator="kind"),
 ]
-
-
-class DrawnSplit(Section):
-    seed: Seed | None = Field(None, description="Fixes the split. Without it, each seed draws its own.")
-
-
-class RandomSplit(DrawnSplit):
-    """scikit-learn's `train_test_split`; `stratified` keeps the shares of the target's classes."""
-
-    kind: Literal["random", "stratified"]
-    test: Share = Field(0.25, description="The share of test rows.")
-
-
-class CrossValidation(DrawnSplit):
-    """scikit-learn's `KFold` or `StratifiedKFold`. A quantity is the mean over the folds."""
-
-    kind: Literal["cross_validation"]
-    folds: int = Field(5, ge=2, le=1000, description="The number of folds.")
-    stratified: bool = Field(False, description="Keep the shares of the target's classes.")
-    shuffle: bool = Field(True, description="With false, folds are runs of rows, as with scikit-learn's `cv=5`.")
-    group: str | None = Field(None, description="Rows that share this column's value share a fold. It is no input.")
-    duplicates_together: bool = Field(False, description="Rows that agree in every input share a fold.")
-
-
-class RSample(DrawnSplit):
-    """R's `set.seed(seed); sample(n, floor(train * n))` gives the training rows."""
-
-    kind: Literal["r_sample"]
-    train: Share = Field(0.75, description="The share of training rows.")
-    sampler: Literal["rejection", "rounding"] = Field("rejection", description="R's since 3.6, or R's before.")
-
-
-class ColumnSplit(Section):
-    """A column marks the test rows, and is no input."""
-
-    kind: Literal["column"]
-    column: str = Field(description="The column.")
-    test: list[Cell] = Field(min_length=1, description="Its values in the test rows.")
-
-
-class NoSplit(Section):
-    """All rows train and test."""
-
-    kind: Literal["none"]
-
-
-Split = Annotated[RandomSplit | CrossValidation | RSample | ColumnSplit | NoSplit, Field(discriminator="kind")]
 
 
 class Table(Section):
@@ -193,9 +216,12 @@ class Table(Section):
     arguments: dict[str, JsonValue] = Field({}, description="Keyword arguments for the function.")
     inputs: dict[Name, Input] = Field({}, description="Name: file. The function gets each one's path by that name.")
     target: str = Field(description="The column to predict, by its name after the steps.")
+    positive: Cell | None = Field(
+        None, description="Of two classes, the one that is the event. By default the larger number, yes or true."
+    )
     steps: list[Step] = Field([], description="Preparation, in order.")
     learn_from: Literal["training", "all"] = Field(
-        "training", description="The rows from which `impute`, `one_hot` and `scale` learn."
+        "training", description="The rows from which `impute`, `one_hot`, `scale` and quantile `bins` learn."
     )
     split: Split = Field(RandomSplit.model_construct(kind="random"), description="Training and test rows.")
 
@@ -204,7 +230,9 @@ class Table(Section):
         if (self.file is None) == (self.function is None):
             raise ValueError("give either `file` or `function`")
         if any(isinstance(step, Filter) for step in self.steps[self.steps_before_split :]):
-            raise ValueError("a `filter` step must come before `impute`, `one_hot` and `scale`: move it up")
+            raise ValueError(
+                "a `filter` step must come before `impute`, `one_hot`, `scale` and quantile `bins`: move it up"
+            )
         return self
 
     @property
@@ -225,7 +253,7 @@ class Table(Section):
 
     def expected_columns(self) -> list[str]:
         """The columns that the study expects in the file."""
-        made: set[Any] = set()
+        made: set[str | None] = set()
         expected = []
         for step in self.steps:
             expected += [column for column in step.reads() if column not in made]

@@ -6,15 +6,26 @@ import pandas as pd
 from revimp.errors import InputError
 from revimp.tables import r_random
 from revimp.tables.cells import as_cells, require_values
-from revimp.tables.spec import ColumnSplit, CrossValidation, NoSplit, RandomSplit, RSample, Table
+from revimp.tables.factors import without_order
+from revimp.tables.spec import Table
+from revimp.tables.split_keys import ColumnSplit, CrossValidation, FileSplit, NoSplit, RandomSplit, RSample
 from revimp.tables.steps import require
 
 
-def split_rows(frame: pd.DataFrame, table: Table, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The positions of the training and the test rows of each fold."""
+def split_rows(
+    frame: pd.DataFrame, table: Table, seed: int, *, strata: pd.Series | None = None, first_test_row: int = 0
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The positions of the training and the test rows of each fold.
+
+    `strata` is the column that the split's key of that name asks for. `first_test_row` is the number, in the source
+    table, of the first row from a test file.
+    """
     split, rows = table.split, np.arange(len(frame))
     if (fixed := getattr(split, "seed", None)) is not None:
         seed = fixed
+    if strata is None and (split.kind == "stratified" or getattr(split, "stratified", False)):
+        require(frame, [table.target])
+        strata = frame[table.target]
     match split:
         case NoSplit():
             folds = [(rows, rows)]
@@ -23,13 +34,15 @@ def split_rows(frame: pd.DataFrame, table: Table, seed: int) -> list[tuple[np.nd
             require_values(frame[[split.column]], split.test)
             test = frame[split.column].isin(as_cells(frame[split.column], split.test)).to_numpy()
             folds = [(rows[~test], rows[test])]
+        case FileSplit():
+            folds = [(rows[frame.index < first_test_row], rows[frame.index >= first_test_row])]
         case RSample():
             train = r_random.sample(len(rows), int(split.train * len(rows)), seed, rounding=split.sampler == "rounding")
             folds = [(train, np.delete(rows, train))]
         case CrossValidation() if (groups := row_groups(frame, table)) is not None:
-            folds = _grouped_folds(frame, table.target, split, groups, seed)
+            folds = _grouped_folds(strata, split, groups, seed)
         case RandomSplit() | CrossValidation():
-            folds = _scikit_learn_folds(frame, table.target, split, seed)
+            folds = _scikit_learn_folds(len(frame), strata, split, seed)
     if not all(len(part) for fold in folds for part in fold):
         raise InputError(f"the split leaves no training rows or no test rows of {len(rows):,}. Check `split`.")
     return folds
@@ -70,14 +83,14 @@ def row_groups(frame: pd.DataFrame, table: Table) -> np.ndarray | None:
 
 
 def _grouped_folds(
-    frame: pd.DataFrame, target: str, split: CrossValidation, groups: np.ndarray, seed: int
+    strata: pd.Series | None, split: CrossValidation, groups: np.ndarray, seed: int
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Deal the shuffled groups out in turn. Stratified, they go class by class, each under its rarest class."""
     order = np.random.RandomState(seed).permutation(groups.max() + 1) if split.shuffle else np.arange(groups.max() + 1)
     if len(order) < split.folds:
         raise InputError(f"the rows form {len(order)} groups, too few for {split.folds} folds. Use fewer folds.")
-    if split.stratified:
-        classes = pd.factorize(frame[target], use_na_sentinel=False)[0]
+    if strata is not None:
+        classes = pd.factorize(strata, use_na_sentinel=False)[0]
         rarity = np.bincount(classes).argsort(kind="stable").argsort()[classes]
         order = order[pd.Series(rarity).groupby(groups).min().to_numpy()[order].argsort(kind="stable")]
     fold_of = (order.argsort() % split.folds)[groups]
@@ -85,21 +98,26 @@ def _grouped_folds(
 
 
 def _scikit_learn_folds(
-    frame: pd.DataFrame, target: str, split: RandomSplit | CrossValidation, seed: int
+    rows: int, strata: pd.Series | None, split: RandomSplit | CrossValidation, seed: int
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     from sklearn.model_selection import KFold, ShuffleSplit, StratifiedKFold, StratifiedShuffleSplit
 
-    stratified = split.kind == "stratified" if isinstance(split, RandomSplit) else split.stratified
+    stratified = strata is not None
     if isinstance(split, RandomSplit):
         splitter = (StratifiedShuffleSplit if stratified else ShuffleSplit)(1, test_size=split.test, random_state=seed)
     else:
         splitter = (StratifiedKFold if stratified else KFold)(
             split.folds, shuffle=split.shuffle, random_state=seed if split.shuffle else None
         )
-    if stratified:
-        require(frame, [target])
+    classes = None if strata is None else pd.factorize(without_order(strata), sort=True)[0]
     try:
-        classes = pd.factorize(frame[target], sort=True)[0] if stratified else None
-        return list(splitter.split(np.empty((len(frame), 0)), classes))
+        return list(splitter.split(np.empty((rows, 0)), classes))
     except ValueError as error:
-        raise InputError(f"the rows cannot be split: {error}") from None
+        if strata is None:
+            raise InputError(f"the rows cannot be split: {error}") from None
+        counts = without_order(strata).value_counts()
+        raise InputError(
+            f"the split cannot be stratified by {strata.name!r}: its {len(counts):,} values have too few rows each "
+            f"(the rarest has {counts.min():,}). Split without stratifying, merge rare classes, or cut a measurement "
+            "with a `bins` step and name the bins under `strata`."
+        ) from None

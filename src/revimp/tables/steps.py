@@ -10,10 +10,15 @@ from pandas.api.types import is_datetime64_dtype, is_float_dtype, is_numeric_dty
 
 from revimp.errors import InputError, located, suggest
 from revimp.tables.cells import as_cells, as_numbers, require_values
+from revimp.tables.derive import days_since_1970, derived
+from revimp.tables.factors import as_factor, binned, is_factor, label_of, levels_of, without_order
 from revimp.tables.spec import (
+    Bins,
     Dates,
+    Derive,
     Drop,
     Extract,
+    Factor,
     Filter,
     Impute,
     OneHot,
@@ -60,6 +65,10 @@ def apply_steps(
                 known = frame if training is None else frame.iloc[training]
                 columns = step.columns or _by_default(frame, step, _before(steps[number:], spare))
                 frame = _learn(frame, known, step, columns, origins)
+            elif isinstance(step, Bins):
+                numbers = _numbers(frame, step.column)
+                bins = binned(numbers, numbers if training is None else numbers.iloc[training], step)
+                frame = _with(frame, step.into or step.column, bins)
             elif isinstance(step, Dates):
                 frame = _dates(frame, step, origins)
             else:
@@ -81,7 +90,9 @@ def _before(steps: Sequence[Step], names: Sequence[str]) -> Sequence[str]:
     return names
 
 
-def _change(frame: pd.DataFrame, step: Select | Drop | Rename | Filter | Recode | Repair | Extract) -> pd.DataFrame:
+def _change(
+    frame: pd.DataFrame, step: Select | Drop | Rename | Filter | Recode | Repair | Extract | Derive | Factor
+) -> pd.DataFrame:
     match step:
         case Select():
             return frame[step.columns]
@@ -92,23 +103,29 @@ def _change(frame: pd.DataFrame, step: Select | Drop | Rename | Filter | Recode 
         case Filter():
             return _filter(frame, step)
         case Recode():
-            require_values(frame[[step.column]], step.values)
-            values = dict(zip(as_cells(frame[step.column], step.values), step.values.values(), strict=True))
-            return _with(frame, step.column, [values.get(cell, cell) for cell in frame[step.column]])
+            return _recode(frame, step)
         case Repair():
             return _repair(frame, step)
         case Extract():
-            text = frame[step.column].astype("str")
+            text = without_order(frame[step.column]).astype(str).where(frame[step.column].notna())
             if is_float_dtype(frame[step.column]):  # one gap makes floats of whole numbers
                 text = text.str.removesuffix(".0")
             return _with(frame, step.into, _extract(text, step))
+        case Derive():
+            return _with(frame, step.into, derived(frame, step.expression))
+        case Factor():
+            return _with(frame, step.column, as_factor(frame[step.column], step))
 
 
-def _with(frame: pd.DataFrame, name: str, cells: Any) -> pd.DataFrame:
+def _with(frame: pd.DataFrame, name: str, cells: Any, levels: Sequence[Any] = ()) -> pd.DataFrame:
+    """The frame with these cells as a column. With `levels`, text becomes a factor that starts with them."""
     column = pd.Series(cells, index=frame.index)
     if column.dtype == object and len({isinstance(cell, str) for cell in column.dropna()}) > 1:
         text = next(cell for cell in column if isinstance(cell, str))
         raise InputError(f"column {name!r} would mix numbers with text such as {text!r}. Cover every value.")
+    if len(levels) and not is_numeric_dtype(column):
+        order = dict.fromkeys(level for level in [*levels, *levels_of(column)] if isinstance(level, str))
+        column = column.astype(pd.CategoricalDtype(list(order)))
     frame = frame.copy(deep=False)
     frame[name] = column
     return frame
@@ -139,16 +156,29 @@ def _filter(frame: pd.DataFrame, step: Filter) -> pd.DataFrame:
     return frame[keep]
 
 
+def _own_levels(column: pd.Series) -> list[Any]:
+    return list(column.cat.categories) if is_factor(column) else []
+
+
+def _recode(frame: pd.DataFrame, step: Recode) -> pd.DataFrame:
+    column = frame[step.column]
+    require_values(column.to_frame(), step.values)
+    new = dict(zip(as_cells(column, step.values), step.values.values(), strict=True))
+    levels = [new.get(level, level) for level in _own_levels(column)]
+    return _with(frame, step.column, [new.get(cell, cell) for cell in column], levels)
+
+
 def _repair(frame: pd.DataFrame, step: Repair) -> pd.DataFrame:
     if step.row not in frame.index:
         raise InputError(f"there is no row {step.row}.")
     for name, expected in step.where.items():
-        if [found := frame.at[step.row, name]] != as_cells(frame[name], [expected]):
+        found = frame.at[step.row, name]
+        if [found] != as_cells(frame[name], [expected]):
             raise InputError(f"row {step.row} has {name} {found!r}, not {expected!r}. Is this the right table?")
     for name, value in step.set.items():
         cells = frame[name].tolist()
         cells[frame.index.get_loc(step.row)] = None if value is None else as_cells(frame[name], [value])[0]
-        frame = _with(frame, name, cells)
+        frame = _with(frame, name, cells, _own_levels(frame[name]))
     return frame
 
 
@@ -178,7 +208,7 @@ def _dates(frame: pd.DataFrame, step: Dates, origins: Origins) -> pd.DataFrame:
         if not is_datetime64_dtype(column):
             raise InputError(f"column {name!r} does not hold dates. Write them as YYYY-MM-DD.")
         parts = [date_part(column, part).rename(f"{name} ({part})") for part in step.parts]
-        pieces += [(column - np.datetime64(0, "s")) / np.timedelta64(1, "D"), *parts]
+        pieces += [days_since_1970(column), *parts]
         origins.update({part.name: origins.get(name, name) for part in parts})
     return pd.concat(pieces, axis=1)
 
@@ -209,7 +239,8 @@ def _learn(
         elif isinstance(step, Scale):
             pieces.append(_scale(column, _numbers(known, name).astype(float), step))
         else:
-            pieces.append(dummies := _one_hot(column, known[name], step))
+            dummies = _one_hot(column, known[name], step)
+            pieces.append(dummies)
             origins.update(dict.fromkeys(dummies.columns, origins.get(name, name)))
     return pd.concat(pieces, axis=1)
 
@@ -226,18 +257,19 @@ def _scale(column: pd.Series, known: pd.Series, step: Scale) -> pd.Series:
 
 def _one_hot(column: pd.Series, known: pd.Series, step: OneHot) -> pd.DataFrame:
     """A level not seen in training is all zeros; a missing value stays missing in every column."""
-    levels = pd.Index(known.dropna().unique()).sort_values()
+    levels = levels_of(known)
     if step.most_levels:
-        levels = known.value_counts().loc[levels].nlargest(step.most_levels).index.sort_values()
-    elif step.drop_first and (first := column.dropna().min()) != levels[0]:
+        commonest = without_order(known).value_counts().loc[levels].nlargest(step.most_levels)
+        levels = levels[levels.isin(commonest.index)]
+    elif step.drop_first and levels_of(column)[0] != levels[0]:
+        first = levels_of(column).tolist()[0]
         raise InputError(
             f"the first level of {column.name!r}, {first!r}, is not among the training rows, so `drop_first` would "
             "change what the others are compared with. Merge rare levels with a `recode` step."
         )
     if len(levels) > MAX_LEVELS:
         raise InputError(f"column {column.name!r} has {len(levels):,} levels; the limit is {MAX_LEVELS:,}. Drop it.")
-    cells = (levels.get_indexer(column)[:, None] == np.arange(len(levels))).astype(float)
+    cells = (levels.get_indexer(without_order(column))[:, None] == np.arange(len(levels))).astype(float)
     cells[column.isna().to_numpy()] = np.nan
-    labels = [f"{level:.15g}" if isinstance(level, float) else level for level in levels]
-    names = [f"{column.name}{step.separator}{label}" for label in labels]
+    names = [f"{column.name}{step.separator}{label_of(level)}" for level in levels]
     return pd.DataFrame(cells, index=column.index, columns=names).iloc[:, int(step.drop_first) :]
