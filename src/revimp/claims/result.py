@@ -24,6 +24,10 @@ class StudyResult(BaseModel):
     findings: list[str] = []
     conclusions: list[Outcome] = []
 
+    def verdicts(self) -> dict[str, str]:
+        """By the claim's name."""
+        return {each.claim: each.verdict.value for each in self.judgements}
+
 
 def broken(study: StudyFolder, claims: list[Claim], error: str) -> StudyResult:
     return StudyResult(judgements=not_run(study.name, claims).judgements, claims=claims, error=error)
