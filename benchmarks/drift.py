@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from revimp.history.drift import Pair, changes
-from revimp.quantities import Quantity
+from revimp.quantities import Key, Quantity
 from revimp.quantity_files import read_quantities
 from revimp.study.settings import Drift
 from tests.projects import add_built_in, revimp
@@ -34,7 +34,10 @@ def drifted(pool, random, shifted=None, seeds=1000):
     for shift, drawn in enumerate(random.permutation(POOL)[: 2 * seeds].reshape(2, seeds)):
         moved = {shifted: pool[shifted] + shift * pool[shifted].std() / 2} if shifted else {}
         runs.append(
-            {name: Quantity("", np.sort(drawn), values[np.sort(drawn)]) for name, values in (pool | moved).items()}
+            {
+                name: Quantity(Key("a"), np.sort(drawn), values[np.sort(drawn)])
+                for name, values in (pool | moved).items()
+            }
         )
     return {change.quantity for change in changes({STUDY: Pair(*runs, same_conditions=True)}, Drift()) if change.drift}
 

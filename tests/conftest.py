@@ -2,11 +2,10 @@ import shutil
 
 import pytest
 
-from revimp.analyses.gather import gather
-from revimp.analyses.runner import Runner
-from revimp.quantity_files import write_rows
 from revimp.reading.inputs import Inputs
 from revimp.study.folder import StudyFolder
+from revimp.study.gather import gather
+from revimp.study.runner import Runner
 from revimp.tables.prepare import PreparedTable
 from tests.projects import add_built_in, add_dice, add_study, revimp
 
@@ -37,10 +36,15 @@ def analyse(tmp_path):
             add_study(tmp_path, "s", {"seeds": {"others": 4}, "tables": tables, **spec}, None, files)
         )
         prepared = {name: PreparedTable(each, frame) for name, each in study.spec.tables.items()}
-        paths = [tmp_path / f"{job}.parquet" for job in range(jobs)]
-        for job, path in enumerate(paths):
-            runner = Runner(study, Inputs(tmp_path), prepared, tmp_path / "models")
-            write_rows(path, runner.run(study.spec.seed_counts([]), job, jobs))
-        return gather(study.spec, paths)
+        runner, counts = Runner(study.spec, study.path, Inputs(tmp_path), prepared), study.spec.seed_counts([])
+        rows = [
+            row
+            for job in range(jobs)
+            for name, analysis in study.spec.analyses.items()
+            if not analysis.needs_rankings()
+            for row in runner.run([name], study.spec.seeds_of(name, counts)[job::jobs])
+        ]
+        run.runner = runner
+        return gather(study.spec, rows)
 
     return run

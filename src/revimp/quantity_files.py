@@ -1,4 +1,4 @@
-"""The tidy table that every analysis writes: a row per quantity and seed."""
+"""The long table that every analysis writes: a row per quantity and seed."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,54 +9,65 @@ import pyarrow.parquet as pq
 
 from revimp.errors import InputError
 from revimp.files import replacing
-from revimp.quantities import Quantities, Quantity, Row
+from revimp.quantities import Key, Quantities, Quantity, Row
 
-TIDY = pa.schema({"analysis": pa.string(), "quantity": pa.string(), "seed": pa.int64(), "value": pa.float64()})
-_NO_SEED = -1
+LONG_TABLE = pa.schema(
+    {
+        "analysis": pa.string(),
+        "statistic": pa.string(),
+        "item": pa.string(),
+        "prefixed": pa.bool_(),
+        "seed": pa.int64(),
+        "value": pa.float64(),
+    }
+)
 
 
 def write_quantities(path: Path, quantities: Quantities) -> None:
-    rows = [
-        (each.analysis, name, seed, value)
-        for name, each in quantities.items()
-        for seed, value in zip([None] if each.seeds is None else each.seeds.tolist(), each.values.tolist(), strict=True)
-    ]
+    rows = []
+    for quantity in quantities.values():
+        seeds = [None] if quantity.seeds is None else quantity.seeds.tolist()
+        rows += [Row(quantity.key, *pair) for pair in zip(seeds, quantity.values.tolist(), strict=True)]
     write_rows(path, rows)
 
 
 def write_rows(path: Path, rows: list[Row]) -> None:
-    columns = list(zip(*rows, strict=True)) or [()] * len(TIDY)
+    columns = list(zip(*((*key, seed, value) for key, seed, value in rows), strict=True)) or [()] * len(LONG_TABLE)
     with replacing(path) as scratch:
-        pq.write_table(pa.table(columns, schema=TIDY), scratch)
+        pq.write_table(pa.table(columns, schema=LONG_TABLE), scratch)
+
+
+def read_rows(path: Path) -> list[Row]:
+    columns = pq.ParquetFile(path).read(use_threads=False).to_pydict().values()
+    return [Row(Key(*key), seed, value) for *key, seed, value in zip(*columns, strict=True)]
 
 
 def read_quantities(paths: Iterable[Path]) -> Quantities:
-    """Join the tidy tables that a study's jobs wrote. The result does not depend on how seeds were shared out."""
-    parts: dict[str, list[tuple[str, list[int | None], list[float]]]] = {}
-    for path in paths:
-        tidy = pq.ParquetFile(path).read(use_threads=False).to_pydict()
-        found: dict[tuple[str, str], tuple[str, list[int | None], list[float]]] = {}
-        for analysis, name, seed, value in zip(*tidy.values(), strict=True):
-            if (analysis, name) not in found:
-                found[analysis, name] = (analysis, [], [])
-                parts.setdefault(name, []).append(found[analysis, name])
-            found[analysis, name][1].append(seed)
-            found[analysis, name][2].append(value)
-    return {name: _join(name, pieces) for name, pieces in parts.items()}
+    return quantities_of(row for path in paths for row in read_rows(path))
 
 
-def _join(name: str, pieces: list[tuple[str, list[int | None], list[float]]]) -> Quantity:
-    analysis, *others = dict.fromkeys(piece[0] for piece in pieces)
-    if others:
-        raise InputError(f"The analyses {analysis!r} and {others[0]!r} both write {name!r}. Rename one of the two.")
-    seeds = np.array([_NO_SEED if seed is None else seed for piece in pieces for seed in piece[1]])
-    values = np.concatenate([piece[2] for piece in pieces])
-    if (seeds == _NO_SEED).all() and (values == values[0]).all():
-        return Quantity(analysis, None, values[:1])
-    if (seeds == _NO_SEED).any() or len(np.unique(seeds)) < len(seeds):
+def quantities_of(rows: Iterable[Row]) -> Quantities:
+    """The result does not depend on how the seeds were shared out."""
+    by_key: dict[Key, list[Row]] = {}
+    for row in rows:
+        by_key.setdefault(row.key, []).append(row)
+    found: Quantities = {}
+    for key, own in by_key.items():
+        if key.name in found:
+            other = found[key.name].analysis
+            raise InputError(f"The analyses {other!r} and {key.analysis!r} both write {key.name!r}. Rename one.")
+        found[key.name] = _quantity(key, own)
+    return found
+
+
+def _quantity(key: Key, rows: list[Row]) -> Quantity:
+    seeds, values = [row.seed for row in rows], np.array([row.value for row in rows])
+    if set(seeds) == {None} and (values == values[0]).all():
+        return Quantity(key, None, values[:1])
+    if None in seeds or len(set(seeds)) < len(seeds):
         raise InputError(
-            f"The analysis {analysis!r} gives {name!r} more than one value for the same seed, or for no seed. "
+            f"The analysis {key.analysis!r} gives {key.name!r} more than one value for the same seed, or for no seed. "
             "Write one row per seed for a random value, and one row without a seed for a fixed one."
         )
-    order = np.argsort(seeds)
-    return Quantity(analysis, seeds[order], values[order])
+    order = np.argsort(np.array(seeds))
+    return Quantity(key, np.array(seeds)[order], values[order])

@@ -1,7 +1,13 @@
 """Building blocks that every part of a study file shares."""
 
+import inspect
+import operator
+import pkgutil
 import re
-from typing import Annotated, Any
+from functools import reduce
+from importlib import import_module
+from types import ModuleType
+from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -36,3 +42,18 @@ Seed = Annotated[int, Field(ge=0, lt=2**31 - MAX_SEEDS)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Cell = bool | int | float | str
 Names = Annotated[list[str], BeforeValidator(_one_or_more, json_schema_input_type=list[str] | str)]
+
+
+def kinds_in(package: ModuleType, base: type[Section]) -> Any:
+    """The type of a section that may be any `kind` of `base` that a file of the package defines."""
+    modules = [import_module(f"{package.__name__}.{file.name}") for file in pkgutil.iter_modules(package.__path__)]
+    kinds = [
+        value
+        for module in modules
+        for value in vars(module).values()
+        if inspect.isclass(value)
+        and issubclass(value, base)
+        and value.__module__ == module.__name__
+        and get_origin(value.model_fields["kind"].annotation) is Literal
+    ]
+    return Annotated[reduce(operator.or_, kinds), Field(discriminator="kind")]

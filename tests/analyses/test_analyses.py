@@ -15,9 +15,9 @@ from sklearn.model_selection import KFold, cross_val_score, train_test_split
 from revimp.claims.printed import parse
 from revimp.claims.support import support
 from revimp.errors import InputError
-from revimp.models.glm import fit_glm
+from revimp.models.families.glm import fit_glm
+from revimp.own_code import load_function
 from revimp.quantities import families
-from revimp.study.folder import load_function
 from tests.projects import CHECKOUT, linear_table
 
 FRAME = linear_table()
@@ -82,6 +82,7 @@ def test_a_forest_s_own_importance_on_each_scale_and_its_saved_model(analyse, tm
     theirs = forest.feature_importances_
     for scale, expected in {"raw": theirs, "percent": 100 * theirs, "max": 100 * theirs / theirs.max()}.items():
         np.testing.assert_allclose(family(found, scale)[:, 0], expected)
+    analyse.runner.save_models(tmp_path / "models")
     saved = skops.io.load(path := tmp_path / "models/m.seed3.skops", trusted=skops.io.get_untrusted_types(file=path))
     np.testing.assert_array_equal(saved.predict(X), forest.predict(X))
 
@@ -99,6 +100,7 @@ def test_lightgbm_on_text_classes_and_categories(analyse, tmp_path):
     np.testing.assert_allclose(family(found, "gain")[:, 0], theirs.booster_.feature_importance("gain"), rtol=1e-6)
     np.testing.assert_array_equal(family(found, "split_count")[:, 0], theirs.feature_importances_)
     assert found["loss"].median == pytest.approx(log_loss(frame.y, theirs.predict_proba(inputs)))
+    analyse.runner.save_models(tmp_path / "models")
     saved = lightgbm.Booster(model_file=tmp_path / "models/m.seed1.txt")
     np.testing.assert_allclose(saved.predict(inputs), theirs.predict_proba(inputs))
 

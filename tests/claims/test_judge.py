@@ -7,7 +7,7 @@ from revimp.claims.judge import binomial_interval, judge
 from revimp.claims.printed import Number
 from revimp.claims.support import passing_ranges, supporting
 from revimp.errors import InputError
-from revimp.quantities import Quantity
+from revimp.quantities import Key, Quantity
 from revimp.study.folder import StudyFolder
 from tests.projects import DICE, add_study
 
@@ -20,7 +20,9 @@ def judged(tmp_path):
         study = StudyFolder.open(add_study(tmp_path, "s", spec, f"{header}\n{rows}\n"))
         quantities = {
             name: Quantity(
-                "dice", np.arange(len(value)) if np.ndim(value) else None, np.atleast_1d(value).astype(float)
+                Key.parse(name, "dice"),
+                np.arange(len(value)) if np.ndim(value) else None,
+                np.atleast_1d(value).astype(float),
             )
             for name, value in values.items()
         }
@@ -98,7 +100,7 @@ def test_ranks_and_joint_support_go_seed_by_seed(judged):
     values = {"f[a]": np.arange(200), "f[b]": np.full(200, 149.5)}
     result = judged("f,a > b\nf[a],< 160", values)
     assert [row.support for row in result.judgements] == [0.25, 0.8]
-    assert result.together == {"Claims": 0.05}
+    assert result.together == {"f": 0.05}
 
 
 def test_plus_minus_is_two_claims(judged):

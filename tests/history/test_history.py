@@ -11,20 +11,20 @@ from revimp.history.drift import Kind, Pair, changes
 from revimp.history.record import Provenance, Record, StudyRecord
 from revimp.history.store import History
 from revimp.history.watch import timeline
-from revimp.quantities import Quantity
+from revimp.quantities import Key, Quantity
 from revimp.study.settings import Drift
 
 
 def fixed(value):
-    return Quantity("a", None, np.array([value]))
+    return Quantity(Key("a"), None, np.array([value]))
 
 
 def random(first, shift=0.0):
-    return Quantity("a", np.arange(first, first + 1000), np.random.default_rng(first).normal(size=1000) + shift)
+    return Quantity(Key("a"), np.arange(first, first + 1000), np.random.default_rng(first).normal(size=1000) + shift)
 
 
 def atoms(noise):
-    return Quantity("a", np.arange(1000) + bool(noise), np.repeat([0.3, 0.7], 500) + noise)
+    return Quantity(Key("a"), np.arange(1000) + bool(noise), np.repeat([0.3, 0.7], 500) + noise)
 
 
 @pytest.mark.parametrize(
@@ -40,9 +40,9 @@ def atoms(noise):
         (random(1), random(1, 1e-6), False, Kind.SAME_DISTRIBUTION),
         (random(1), random(5000), True, Kind.SAME_DISTRIBUTION),
         (random(1), random(5000, 0.5), False, Kind.DISTRIBUTION),
-        (*(Quantity("a", np.arange(2) + at, np.arange(2.0) + at) for at in (0, 2)), True, Kind.UNDECIDED),
-        (*(Quantity("a", np.arange(5), np.arange(5) / 100 + at) for at in (0.7, 0)), False, Kind.DISTRIBUTION),
-        (*(Quantity("a", np.arange(5), 1 - np.arange(50, 55) * at) for at in (0, 0.01)), False, Kind.DISTRIBUTION),
+        (*(Quantity(Key("a"), np.arange(2) + at, np.arange(2.0) + at) for at in (0, 2)), True, Kind.UNDECIDED),
+        (*(Quantity(Key("a"), np.arange(5), np.arange(5) / 100 + at) for at in (0.7, 0)), False, Kind.DISTRIBUTION),
+        (*(Quantity(Key("a"), np.arange(5), 1 - np.arange(50, 55) * at) for at in (0, 0.01)), False, Kind.DISTRIBUTION),
         (atoms(0), atoms(1e-15), False, Kind.SAME_DISTRIBUTION),
         (atoms(0), atoms(0.01), False, Kind.DISTRIBUTION),
     ],

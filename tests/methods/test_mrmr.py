@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.feature_selection import f_classif
 
 from revimp import InputError, mrmr
 
@@ -60,3 +61,21 @@ def test_perfect_predictors_give_no_nan(correlated):
 def test_bad_k(correlated, k):
     with pytest.raises(InputError, match="from 1 to 5"):
         mrmr(*correlated(), k)
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], [0, 2, 1], [7.0, 3.0, 5.0], ["setosa", "other", "third"]])
+def test_unordered_classes_however_they_are_named(labels):
+    random = np.random.default_rng(0)
+    classes = random.integers(0, 3, 300)
+    X = random.normal(size=(300, 4)) + 0.2 * classes[:, None]
+    X[:, 2] = random.normal(size=300) + 5 * (classes == 1)
+    result = mrmr(X, np.array(labels)[classes])
+    f = f_classif(X, classes)[0]
+    assert result.index[0] == mrmr(X, classes).sort_index().index[2]
+    assert_allclose(result.correlation.sort_index() ** 2, 2 * f / (2 * f + 297))
+
+
+def test_a_short_scale_can_be_declared_a_measurement():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(100, 3)), random.integers(1, 6, 100)
+    assert_allclose(mrmr(X, y, task="regression").importance, list(direct_loop(X, y, 3).values()))

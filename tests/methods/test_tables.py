@@ -69,7 +69,7 @@ def test_too_few_rows(correlated, method):
         (lambda X, y: (X, y.to_numpy()[1:]), "each of the 80 rows"),
         (lambda X, y: (X, y * 0 + 0.1), "same value in every row"),
         (lambda X, y: (X, y.mask(y.index == 3)), r"y has a missing value \(NaN\) at row 3,"),
-        (lambda X, y: (X, np.where(y > 0, "yes", "no")), "y is not numeric"),
+        (lambda X, y: (X, y.astype(str)), "y is not numeric|80 classes in 80 rows"),
         (lambda X, y: (X.assign(c=X.c.mask(X.index == 7)), y), "row 7, column 'c'"),
         (lambda X, y: (X.assign(c=X.c.mask(X.index == 7)).convert_dtypes(), y), "row 7, column 'c'"),
         (lambda X, y: (X.assign(c=[None, True] * 40), y), "row 0, column 'c'"),

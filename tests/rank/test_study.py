@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from revimp.analyses.runner import Runner
-from revimp.models.fit import fit_model
+from revimp.models.families.lightgbm import LightGBM
 from revimp.reading.inputs import Inputs
 from revimp.reading.read import read_table
 from revimp.study.folder import StudyFolder
-from revimp.study.models import Learner
+from revimp.study.runner import Runner
 from revimp.tables.prepare import PreparedTable
 from revimp.tables.spec import Table
 from revimp.tables.split import same_rows
@@ -25,8 +24,7 @@ def test_a_saved_study_gives_the_same_numbers(rank, messy, tmp_path, model):
     study = StudyFolder.open(tmp_path / "p/config/studies/s")
     spec = study.spec.tables["data"]
     tables = {"data": PreparedTable(spec, read_table(study.path / spec.file.source))}
-    study = StudyFolder(study.path, study.spec.model_copy(update={"keep_models": 0}))
-    values = {row[1]: row[3] for row in Runner(study, Inputs(tmp_path), tables, tmp_path).run({})}
+    values = {row.key.name: row.value for row in Runner(study.spec, study.path, Inputs(tmp_path), tables).run_share({})}
     assert study.spec.seeds.source == 5
     assert spec.split.duplicates_together
     assert values["score"] == pytest.approx(done.summary["score"], abs=1e-12)
@@ -106,8 +104,9 @@ def test_a_saved_booster_takes_a_frame_with_categories(table, rng, tmp_path):
 
     kind = rng.choice(["b", "a", "c", None], 300)
     (fold,) = prepared(table.assign(kind=kind, y=table["y"] + 9 * (kind == "b"))).folds(0)
-    fitted = fit_model(Learner(kind="lightgbm", params={"num_iterations": 5}), fold, 0)
-    fitted.save(tmp_path / "model")
+    model = LightGBM(kind="lightgbm", params={"num_iterations": 5})
+    fitted = model.fit(fold, 0, tmp_path)
+    model.save(fitted, tmp_path / "model")
     loaded = lightgbm.Booster(model_file=tmp_path / "model.txt").predict(fold.inputs["test"], num_threads=1)
     assert loaded == pytest.approx(fitted.estimator.predict(fitted.X["test"], num_threads=1))
     assert loaded[kind == "b"].mean() > loaded[kind == "a"].mean() + 2

@@ -40,7 +40,7 @@ analyses:
         ("    repeats", "\trepeats", "line 14: not valid YAML"),
         ("  s:", "  <script>:", "the name '<script>' may hold only"),
         ("method: mean", "method: mean\n      - {kind: filter}", "must come before"),
-        ("tables:", "seeds: {claimed: 50}\ntables:", r"seeds\.claimed: .* 200"),
+        ("tables:", "seeds: {claimed: 18}\ntables:", r"seeds\.claimed: .* 19"),
         ("tables:", "seeds: {others: 1000000000}\ntables:", r"seeds\.others: .* 100000"),
         ("tables:", "format: 2\ntables:", "newer revimp"),
         ("t.csv", "[" * 5000 + "]" * 5000, "limit of 20 levels"),

@@ -86,6 +86,6 @@ def test_wrong_claims_differ_and_every_report_is_still_written(posts, tmp_path):
 def test_an_auc_printed_with_two_decimals_is_held_to_two_decimals(posts):
     """`0.87` stands for 0.865 to 0.875, which a few seeds reach."""
     seeds = pd.read_parquet(posts / "results/run/judged/amunategui2015.quantities.parquet").query(
-        "quantity == 'gbm_auc'"
+        "analysis == 'gbm_auc'"
     )
     assert 0 < supporting(seeds.value.to_numpy(), parse("0.87", {"."})).sum() == (seeds.value >= 0.865).sum() < 10

@@ -5,7 +5,8 @@ from importlib import metadata
 
 import pytest
 
-from revimp.study.folder import StudyFolder, load_function
+from revimp.own_code import load_function
+from revimp.study.folder import StudyFolder
 from revimp.workflow import fingerprint
 from tests.projects import CHECKOUT, REPORTS, add_study, linear_table, planned, records, replace, revimp, verdicts
 
@@ -88,7 +89,7 @@ def test_a_study_s_own_code_reruns_that_study(project):
     [
         ("report/plots.py", {"report", "gate"}),
         ("importance/weights.py", LAST | {"analyse:dice", "analyse:ibrahim2013"}),
-        ("models/glm.py", set()),
+        ("models/families/glm.py", set()),
     ],
 )
 def test_package_code_reruns_what_depends_on_it(project, tmp_path, module, expected):

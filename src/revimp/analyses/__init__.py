@@ -1,1 +1,1 @@
-"""Running the analyses that a study declares. Each gives a mapping from quantity names to numbers."""
+"""The kinds of analysis that a study can declare, and what they share."""

@@ -10,9 +10,8 @@ import pandas as pd
 from revimp.claims import printed
 from revimp.claims.printed import Bound, Number, Statement
 from revimp.errors import InputError, located, suggest
-from revimp.quantities import split_name
+from revimp.quantities import Key
 from revimp.reading.read import read_table
-from revimp.study.analyses import External
 from revimp.study.folder import StudyFolder
 from revimp.study.spec import Study
 
@@ -89,8 +88,8 @@ def _next_cells(frame: pd.DataFrame) -> list[str]:
 
 def statement_about(quantity: str, text: str, study: Study, marks: set[str]) -> Statement:
     """Read a printed value in the terms of its quantity, which some analysis of the study must be able to give."""
-    if not study.owner(quantity) and not any(isinstance(each, External) for each in study.analyses.values()):
-        start = split_name(quantity)[0].partition(".")[0]
+    if not study.owner(quantity) and not study.names_own_quantities:
+        start = Key.parse(quantity).family.partition(".")[0]
         raise InputError(f"no analysis gives the quantity {quantity!r}. {suggest(start, study.analyses)}")
     statement = printed.parse(text, marks)
     if study.in_percent(quantity):
@@ -106,7 +105,7 @@ def _split_plus_minus(cells: dict[str, str]) -> list[dict[str, str]]:
         return [cells]
     names = [name.strip() for name in cells["quantity"].split("±")]
     if len(names) != 2:
-        family, item = split_name(cells["quantity"])
+        _, family, item, _ = Key.parse(cells["quantity"])
         names = [cells["quantity"], f"{family}.std" + ("" if item is None else f"[{item}]")]
     labels = [cells["claim"], cells["claim"] and f"{cells['claim']}, spread"]
     return [cells | {"claim": labels[at], "quantity": names[at], "published": values[at]} for at in (0, 1)]
@@ -134,7 +133,7 @@ def _claim(cells: dict[str, str], line: int, study: Study, marks: set[str]) -> C
         raise InputError(f"the claim {lacking}. Add it, or set `expect` to `not checkable` and give the reason.")
     return Claim(
         claim=cells["claim"] or cells["quantity"] or f"line {line}",
-        table=cells["table"] or split_name(cells["quantity"])[0] or cells["claim"] or f"line {line}",
+        table=cells["table"] or Key.parse(cells["quantity"]).family or cells["claim"] or f"line {line}",
         quantity=cells["quantity"],
         published=cells["published"],
         where=cells["where"],

@@ -10,7 +10,7 @@ from revimp.claims.hints import hint
 from revimp.claims.printed import Number, Ranks
 from revimp.claims.support import CONSISTENT_SHARE, Support, support
 from revimp.errors import InputError
-from revimp.quantities import Quantities, families, split_name
+from revimp.quantities import Quantities, families
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def judge(study: str, claims: list[Claim], quantities: Quantities) -> Judged:
             gap = float(found.recomputed) - number.value
             row = replace(row, gap=gap, relative_gap=gap / abs(number.value) if number.value else None)
             if row.verdict is Verdict.DIFFERS:
-                cells = neighbours(claim.table, split_name(claim.quantity)[0])
+                cells = neighbours(claim.table, quantities[claim.quantity].key.family)
                 row = replace(row, note=hint(number, quantities[claim.quantity], *cells))
         judged.judgements.append(row)
     judged.together.update({table: _together(cells) for table, cells in supports.items() if len(cells) > 1})

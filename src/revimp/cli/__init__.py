@@ -8,7 +8,6 @@ from revimp.cli import runs
 from revimp.cli.init import init
 from revimp.errors import BusyError, InputError
 from revimp.rank.command import rank
-from revimp.workflow.collector import collect_seldom
 from revimp.workflow.results import Exit
 
 app = typer.Typer(
@@ -25,7 +24,6 @@ app.command()(rank)
 
 
 def main() -> None:
-    collect_seldom()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="revimp")

@@ -12,7 +12,7 @@ import numpy as np
 from revimp.errors import InputError
 from revimp.files import digest, read_json, write_json, write_text
 from revimp.history.record import FORMAT, Record, Seeded, StudyRecord
-from revimp.quantities import Quantities, Quantity
+from revimp.quantities import Key, Quantities, Quantity
 
 _RUN = re.compile(r"(\d{6,}-[\w-]+)\.json")
 
@@ -157,12 +157,12 @@ class History:
         raise DamagedError(f"{path} is damaged or missing. Restore it from git or a backup.")
 
     def quantities(self, study: StudyRecord, *, skip_files: frozenset[str] = frozenset()) -> Quantities:
-        found = {name: Quantity("", None, np.array([value])) for name, value in study.fixed.items()}
+        found = {name: Quantity(Key.parse(name), None, np.array([value])) for name, value in study.fixed.items()}
         for analysis, seeded in study.random.items():
             if seeded.file not in skip_files:
                 (_, *names), *rows = csv.reader(io.StringIO(self._values_text(seeded.file)))
                 cells = np.array([[float(cell or "nan") for cell in row] for row in rows])
                 for name, column in zip(names, cells.T[1:], strict=True):
                     known = ~np.isnan(column)
-                    found[name] = Quantity(analysis, cells[known, 0].astype(int), column[known])
+                    found[name] = Quantity(Key.parse(name, analysis), cells[known, 0].astype(int), column[known])
         return found

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from revimp.errors import InputError
 from revimp.importance.labels import feature_frame
@@ -14,18 +15,28 @@ from revimp.importance.standardised import Standardised, standardise_data
 ROUNDING = 1e-12
 # One pass over the table gives the correlations of this many columns for little more than the price of one.
 BATCH = 32
+MOST_NUMBERED_CLASSES = 10
 
 
-def mrmr(X: Any, y: Any, k: int | None = None) -> pd.DataFrame:
+def mrmr(X: Any, y: Any, k: int | None = None, *, task: str | None = None) -> pd.DataFrame:
     """Pick k columns (by default all), each time the one with the highest relevance − redundancy.
 
     With information I = −½·ln(1 − r²), `relevance` is I with the target and `redundancy` the mean I with the columns
     already picked (Ding and Peng 2005, De Jay et al. 2013). `importance` is their difference at the time of the pick,
     and `correlation` is r with the target. Ties go to the earlier column. A column that is constant, or perfectly
     correlated with a picked one, has infinite redundancy and comes last. A column equal to the target is never picked.
+
+    Three or more classes have no order, so for them r is the correlation ratio η, from a one-way analysis of variance.
+    Text counts as classes, and so do up to ten whole numbers that recur, unless `task` is "regression".
     """
+    classes = _class_numbers(y, task)
+    if classes is not None and not is_numeric_dtype(_as_series(y)):
+        y = pd.Series(classes, y.index) if isinstance(y, pd.Series | pd.DataFrame) else classes
     inputs, target, names = standardise_data(X, y)
-    correlation = target.correlate(inputs)[0].clip(-1, 1)
+    if classes is not None and classes.max() > 1:
+        correlation = _correlation_ratio(inputs, classes)
+    else:
+        correlation = target.correlate(inputs)[0].clip(-1, 1)
     relevance = _information(correlation)
     is_open = np.ones(len(names), bool)
     for column in np.flatnonzero(relevance == np.inf):
@@ -44,6 +55,39 @@ def mrmr(X: Any, y: Any, k: int | None = None) -> pd.DataFrame:
         redundancy=redundancy,
         correlation=correlation[order],
     )
+
+
+def _as_series(y: Any) -> pd.Series:
+    return pd.Series(np.ravel(y)).infer_objects()
+
+
+def _class_numbers(y: Any, task: str | None) -> np.ndarray | None:
+    """Each row's class, counted from 0 in sorted order, or None where the target is a measurement."""
+    if task not in (None, "classification", "regression"):
+        raise InputError(f"task is {task!r}, but must be 'classification', 'regression' or None.")
+    if task == "regression":
+        return None
+    target = _as_series(y)
+    codes, labels = pd.factorize(target, sort=True)
+    if not task and is_numeric_dtype(target):
+        few = len(labels) <= min(MOST_NUMBERED_CLASSES, len(target) / 2)
+        if not (few and (labels.to_numpy(float) % 1 == 0).all()):
+            return None
+    if (codes < 0).any():
+        raise InputError(f"y has a missing value (NaN) at row {codes.argmin()}, counting from 0. Leave that row out.")
+    if len(labels) > max(2, len(target) / 2):
+        raise InputError(f"y has {len(labels):,} classes in {len(target):,} rows, too many to compare. Merge some.")
+    return codes
+
+
+def _correlation_ratio(inputs: Standardised, classes: np.ndarray) -> np.ndarray:
+    """η, the root of the share of a column's variance that lies between the classes' means."""
+    from scipy.sparse import csr_array
+
+    sizes = np.bincount(classes)[:, None]
+    membership = csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
+    means = (membership @ inputs.values / sizes - inputs.offset) * inputs.scale
+    return np.sqrt((sizes * means**2).sum(axis=0)).clip(max=1)
 
 
 def _information(correlation: np.ndarray) -> np.ndarray:

@@ -36,9 +36,9 @@ def task_of_model(name: str) -> Task | None:
         )
     from sklearn.base import is_classifier, is_regressor
 
-    from revimp.models.fit import import_estimator
+    from revimp.models.estimators import Builder
 
-    estimator = import_estimator(name)
+    estimator = Builder().estimator(name, {})
     if not (is_classifier(estimator) or is_regressor(estimator)):
         raise InputError(f"{name} is neither a classifier nor a regressor. Choose another --model.")
     return Task.CLASSIFICATION if is_classifier(estimator) else Task.REGRESSION
@@ -58,9 +58,11 @@ def choose_learner(name: str, task: Task, rows: int, columns: int, levels: int) 
         path, settings = ("LogisticRegression", {"max_iter": 1000}) if classify else ("Ridge", {})
         model = {"kind": "estimator", "path": f"sklearn.linear_model.{path}", "params": settings}
         return Learner(model, [*_ENCODE, _SCALE], "log_loss" if classify else "rmse")
-    from revimp.models.fit import import_estimator
+    from revimp.models.estimators import Builder
 
-    metric = "rmse" if not classify else "brier" if hasattr(import_estimator(name), "predict_proba") else "accuracy"
+    metric = (
+        "rmse" if not classify else "brier" if hasattr(Builder().estimator(name, {}), "predict_proba") else "accuracy"
+    )
     return Learner({"kind": "estimator", "path": name}, [*_ENCODE, _SCALE], metric)
 
 

@@ -12,20 +12,20 @@ import pandas as pd
 from scipy.special import stdtrit
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from revimp.analyses.on_models import column_groups, is_for_regression, scorer_for, scoring_for
+from revimp.analyses.kinds.shuffle import Shuffle
+from revimp.analyses.scoring import is_for_regression, scorer_for, scoring_for
 from revimp.errors import InputError
 from revimp.importance.shuffle import baseline_score
 from revimp.importance.shuffle.api import importances_of
 from revimp.importance.shuffle.job import make_job
 from revimp.importance.shuffle.workers import in_threads, no_library_threads, thread_count
-from revimp.models.fit import Fitted, fit_model
+from revimp.models.base import Family
+from revimp.models.fitted import Fitted
 from revimp.rank import chance
 from revimp.rank.learners import NAMES
 from revimp.rank.plan import Plan
 from revimp.rank.request import Task
 from revimp.rank.study import ANALYSIS, study_of
-from revimp.study.analyses import Shuffle
-from revimp.study.models import Model
 from revimp.tables.prepare import PreparedTable
 
 COMMON_ROWS = 20_000
@@ -115,7 +115,7 @@ def _check_folds(plan: Plan, splits: list[Rows]) -> None:
 def _one_fold(
     plan: Plan,
     table: PreparedTable,
-    model: Model,
+    model: Family,
     analysis: Shuffle,
     sets: list[list[str]],
     common: np.ndarray,
@@ -126,7 +126,7 @@ def _one_fold(
     # OpenMP's limit holds per thread, and LightGBM falls back on it whenever any thread predicts.
     with no_library_threads():
         try:
-            fitted = fit_model(model, table.fold(*rows), seed)
+            fitted = model.fit_under(seed, table.fold(*rows), Path())
         except (ValueError, TypeError) as error:
             raise InputError(f"the model {plan.request.model} cannot be fitted: {error}") from None
         advance()
@@ -171,7 +171,7 @@ def _rows_of(fitted: Fitted, rows: Rows, wanted: np.ndarray) -> tuple[np.ndarray
 def _units(analysis: Shuffle, fitted: Fitted, sets: list[list[str]]) -> dict[str | int, list[int]]:
     """The positions of what was made from each of the table's columns, and then from each set, by its number."""
     position = {name: at for at, name in enumerate(fitted.names)}
-    made = {name: [position[each] for each in parts] for name, parts in (column_groups(analysis, fitted) or {}).items()}
+    made = {name: [position[each] for each in parts] for name, parts in (analysis.column_groups(fitted) or {}).items()}
     joined = {number: [at for name in names for at in made[name]] for number, names in enumerate(sets)}
     return made | joined
 

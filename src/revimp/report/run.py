@@ -11,7 +11,7 @@ from revimp.claims.result import StudyResult
 from revimp.history.drift import Change
 from revimp.history.record import Record
 from revimp.history.watch import Watch
-from revimp.quantities import Quantities, split_name
+from revimp.quantities import Quantities
 from revimp.study.folder import StudyFolder
 
 Pair = tuple[Claim, Judgement]
@@ -51,7 +51,7 @@ class JudgedStudy:
 
     @cached_property
     def _analyses(self) -> dict[str, str]:
-        return {key: each.analysis for name, each in self.quantities.items() for key in (name, split_name(name)[0])}
+        return {key: each.analysis for name, each in self.quantities.items() for key in (name, each.key.family)}
 
     def analysis_of(self, claim: Claim) -> str:
         return self._analyses[claim.quantity]

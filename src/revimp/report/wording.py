@@ -92,13 +92,12 @@ def survival(conclusions: list[Outcome]) -> list[str]:
 
 def chances(study: Study, analysis: str) -> str:
     """What varies between seeds, what is fixed, and what stands in for the source's implementation."""
-    found = study.chances(analysis)
+    found = study.sources_of_randomness(analysis)
     varies, fixed = ([what for what, changes in found.items() if changes == wanted] for wanted in (True, False))
     text = f"Varies between seeds: {'; '.join(varies)}." + (f" Fixed: {'; '.join(fixed)}." if fixed else "")
     if name := study.model_of(analysis):
         model = study.models[name]
-        ours = {"lightgbm": "LightGBM", "estimator": getattr(model, "path", "")}.get(model.kind)
-        text += f" {ours or f'scikit-learn ({model.kind})'} "
+        text += f" {model.implementation} "
         text += f"stands in for {model.stands_in_for}." if model.stands_in_for else "fits the model."
     return text
 

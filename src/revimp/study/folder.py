@@ -9,6 +9,7 @@ from revimp.files import file_digest
 from revimp.own_code import base_folder, files_under
 from revimp.study import yaml_file
 from revimp.study.spec import Study
+from revimp.study.variants import Variant, variants_of
 
 _OWN_CODE = re.compile(r"\.(function|command)$|\.arguments\.")
 _NEVER_READ = re.compile(
@@ -19,14 +20,20 @@ _NEVER_READ = re.compile(
 @dataclass(frozen=True)
 class StudyFolder:
     path: Path
-    spec: Study
+    variants: list[Variant]
 
     @classmethod
     def open(cls, path: Path) -> "StudyFolder":
-        spec = yaml_file.load(path / "study.yaml", Study)
-        if not spec.model_fields_set:
-            raise InputError(f"{path / 'study.yaml'} is empty. Declare the study there, or remove its folder.")
-        return cls(path, spec)
+        file = path / "study.yaml"
+        study = cls(path, yaml_file.load_with(file, variants_of))
+        if not study.spec.model_fields_set:
+            raise InputError(f"{file} is empty. Declare the study there, or remove its folder.")
+        return study
+
+    @property
+    def spec(self) -> Study:
+        """The study's reading: the first value of each choice."""
+        return self.variants[0].spec
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """Reading a YAML file into a typed section, with errors that name the line and the key."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +19,7 @@ MAX_BYTES = 2_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
 
+T = TypeVar("T")
 S = TypeVar("S", bound=Section)
 
 
@@ -30,8 +31,13 @@ _DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", RoundTripConstructor
 
 
 def load(path: Path, section: type[S]) -> S:
+    return load_with(path, lambda content, source: validate(content, section, source))
+
+
+def load_with(path: Path, build: Callable[[Any, str], T]) -> T:
+    """`build` gets the file's content and its name."""
     try:
-        return validate(_parse(path), section, str(path))
+        return build(_parse(path), str(path))
     except InputError as error:  # it may quote a value, and a URL may hold a password
         raise InputError(re.sub(r"\w+://[^\s'\"]*", "(a URL)", str(error))) from None
 

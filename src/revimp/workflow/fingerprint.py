@@ -5,7 +5,6 @@ a fingerprint of these among its `params`, and reruns when it changes.
 """
 
 import platform
-import re
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -13,14 +12,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from revimp.analyses.external import External
 from revimp.analyses.programs import run_program
 from revimp.errors import InputError
 from revimp.files import digest, file_digest
 from revimp.own_code import files_under
 from revimp.reading.fetch import is_url
-from revimp.study.analyses import External
 from revimp.study.folder import StudyFolder
-from revimp.study.models import Estimator
 from revimp.workflow.location import PACKAGE, workflow_folder
 from revimp.workflow.project import Project, read_settings
 
@@ -72,11 +70,8 @@ def study_versions(study: StudyFolder) -> dict[str, str]:
     libraries = [library for stage in computing_stages(study) for library in LIBRARIES[stage]]
     programs = {}
     for model in study.spec.models.values():
-        if model.kind == "lightgbm":
-            libraries.append("lightgbm")
-        elif isinstance(model, Estimator) and not model.path.startswith("sklearn."):
-            package = re.split("[.:]", model.path)[0]
-            libraries += metadata.packages_distributions().get(package, [])
+        for package in model.packages():
+            libraries += metadata.packages_distributions().get(package, []) if package != "sklearn" else []
             if source := _own_source(package):
                 programs[f"code of {package}"] = source
     for name, analysis in study.spec.analyses.items():

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from revimp.analyses.gather import gather
 from revimp.claims.result import StudyResult, broken, result_of
 from revimp.files import write_csv, write_text
 from revimp.quantities import Quantities
-from revimp.quantity_files import read_quantities, write_quantities
+from revimp.quantity_files import read_quantities, read_rows, write_quantities
+from revimp.study.gather import gather
 from revimp.workflow.job import Job
 
 
@@ -19,7 +19,9 @@ def judge_studies(job: Job) -> None:
             result = broken(study, claims, error)
         else:
             try:
-                quantities = gather(study.spec, (status.folder / "quantities.parquet" for status in jobs))
+                quantities = gather(
+                    study.spec, (row for status in jobs for row in read_rows(status.folder / "quantities.parquet"))
+                )
                 result = result_of(study, claims, quantities)
             except Exception as failure:  # one study must not hide the others
                 quantities, result = {}, broken(study, claims, job.explain(failure))

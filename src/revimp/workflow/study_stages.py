@@ -67,8 +67,8 @@ def _source(table: Table, job: Job) -> "pd.DataFrame":
 def analyse(job: Job) -> None:
     import pyarrow.parquet as pq
 
-    from revimp.analyses.runner import Runner
     from revimp.quantity_files import write_rows
+    from revimp.study.runner import Runner
     from revimp.tables.prepare import PreparedTable
 
     tables = {
@@ -77,7 +77,11 @@ def analyse(job: Job) -> None:
         )
         for name, table in job.study.spec.tables.items()
     }
-    runner = Runner(job.study, Inputs(job.folder_of("fetch")), tables, job.output / "models")
+    runner = Runner(job.study.spec, job.study.path, Inputs(job.folder_of("fetch")), tables)
     with located(job.study.path / "study.yaml"):
-        rows = runner.run(job.project.seed_counts(job.study_name), job.number - 1, job.project.jobs(job.study_name))
+        rows = runner.run_share(
+            job.project.seed_counts(job.study_name), job.number - 1, job.project.jobs(job.study_name)
+        )
+        if job.number == 1:
+            runner.save_models(job.output / "models")
     write_rows(job.output / "quantities.parquet", rows)

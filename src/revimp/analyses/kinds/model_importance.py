@@ -1,10 +1,29 @@
 """The importance that a fitted model reports of itself."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from pydantic import Field
 
+from revimp.analyses.base import OnModel, Ranking
+from revimp.analyses.context import Context
+from revimp.analyses.values import Values, by_item
 from revimp.errors import InputError
+
+if TYPE_CHECKING:
+    from revimp.models.fitted import Fitted
+
+
+class ModelImportance(OnModel, Ranking):
+    """The model's own importance `a[input]`."""
+
+    kind: Literal["model_importance"]
+    measure: Literal["impurity", "gain", "split_count", "coefficient"] = Field(
+        description="`impurity` is scikit-learn's; `gain` is LightGBM's or XGBoost's total gain."
+    )
+
+    def on_fold(self, fitted: "Fitted", context: Context) -> Values:
+        return by_item(fitted.names, own_importance(fitted.final_estimator, self.measure, len(fitted.names)))
 
 
 def own_importance(estimator: Any, measure: str, inputs: int) -> np.ndarray:
