@@ -21,6 +21,11 @@ class NamedMetric:
     greater_is_better: bool = True
 
     @property
+    def two_classes_only(self) -> bool:
+        """Whether the metric is undefined for more classes, as `roc_auc` is."""
+        return self.scorer == "roc_auc" or (self.depends_on_positive_class and self.scorer != "average_precision")
+
+    @property
     def sign(self) -> int:
         """The metric's value is the scorer's score times this."""
         return 1 if self.greater_is_better else -1

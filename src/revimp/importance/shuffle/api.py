@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from revimp.errors import InputError
-from revimp.importance.shuffle.engine import run
+from revimp.importance.shuffle.engine import NOT_FINITE, run
 from revimp.importance.shuffle.intervals import Uncertainty
 from revimp.importance.shuffle.job import ShuffleJob, make_job
 from revimp.importance.shuffle.result import Importances
@@ -38,8 +38,8 @@ def permutation_importance(
     X, y
         An array, pandas frame or polars frame, best of rows that the model was not fitted on, and its target.
     scoring
-        A scorer's name, a scorer, a `PredictionMetric`, a list of names, or a dict of any of these.
-        None means the estimator's `score`.
+        A metric's name, such as "auc" or "r2", a scorer, a `PredictionMetric`, a list of names, or a dict
+        of any of these. None means the estimator's `score`.
     n_repeats
         Shuffles per column. `p_value` needs at least 19.
     n_jobs
@@ -81,13 +81,16 @@ def permutation_importance(
 def importances_of(job: ShuffleJob) -> dict[str | None, Importances]:
     """A result per metric. A lone metric's name is None."""
     scored = run(job)
+    if any(NOT_FINITE in refusal for each in scored.values() for refusal in each.refusals):
+        job = replace(job, failure=NOT_FINITE)
     uncertainty = Uncertainty(job, scored)
     return {
         name: Importances.of(
             each.baseline - each.shuffled,
             uncertainty.of(name),
-            baseline=each.baseline,
+            baseline=each.reported_baseline,
             path=each.path,
+            refusals=each.refusals,
             names=list(job.names),
         )
         for name, each in scored.items()

@@ -14,14 +14,7 @@ KEPT_CELLS = 2_000_000
 
 def draw_seed(random_state: Any) -> int:
     """The one integer that scikit-learn draws from `random_state` and starts every column's shuffles from."""
-    return _seed_of_integer(random_state) if isinstance(random_state, int) else _seed(random_state)
-
-
-def _seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31, dtype=np.int64))
-
-
-_seed_of_integer = lru_cache(maxsize=16)(_seed)
 
 
 def subsample(seed: int, population: int, size: int) -> tuple[np.ndarray, np.random.RandomState]:
@@ -69,7 +62,7 @@ def _kept_blocks(seed: int, population: int, rows: int, repeats: int, compiled: 
 
 
 def _within(block: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """Deal each stratum's rows to its own places, in the order in which the whole shuffle has them."""
+    """Permute within strata: each stratum's rows keep the order that the whole shuffle gives them."""
     places = np.argsort(strata, kind="stable")
     donors = np.empty_like(block)
     for shuffle, row in zip(block, donors, strict=True):

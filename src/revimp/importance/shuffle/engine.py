@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,14 +17,15 @@ from revimp.importance.shuffle.metrics.base import Metric
 from revimp.importance.shuffle.metrics.custom import PredictionMetric
 from revimp.importance.shuffle.metrics.losses import SquaredError
 from revimp.importance.shuffle.metrics.scorers import Scorers, as_metric, response_method, scorers_of
-from revimp.importance.shuffle.models.paths import choose_predictor, is_small
-from revimp.importance.shuffle.models.predictor import Predictor, Swap, Unsupported
+from revimp.importance.shuffle.models.paths import PathFinder, is_small
+from revimp.importance.shuffle.models.predictor import NotFinite, Predictor, Swap, Unsupported
 from revimp.importance.shuffle.tables import Unit, find_levels
 from revimp.importance.threads import in_threads, no_library_threads, spans, useful_threads
 from revimp.progress import progress_bar
 
 HELD_VALUES = 12_000_000  # predictions that all threads together hold at a time
 CACHED_VALUES = 100_000  # predictions that are scored at a time, so that they stay in the processor's cache
+NOT_FINITE = "its fast path made a prediction that is not finite"
 
 Name = str | None
 Scores = dict[Name, np.ndarray]
@@ -35,17 +36,31 @@ class ShuffledScores:
     baseline: float
     shuffled: np.ndarray  # [units, repeats]
     path: str
+    refusals: list[str]  # why no faster path was taken
+    reported_baseline: float  # free of the rounding error that would hide a loss of exactly 0
 
 
 class FromPredictions:
     """Scores for the metrics that depend on predictions alone."""
 
-    def __init__(self, predictor: Predictor, metrics: dict[Name, Metric]) -> None:
-        self.predictor, self.metrics = predictor, metrics
+    def __init__(self, predictor: Predictor, metrics: dict[Name, Metric], refusals: list[str]) -> None:
+        self.predictor, self.metrics, self.refusals = predictor, metrics, refusals
         self.path, self.compiled = predictor.path, predictor.compiled
         self.threads = min(predictor.threads, max(2, HELD_VALUES // (4 * predictor.raw.size)))
         self.held_repeats = max(1, HELD_VALUES // (self.threads * predictor.raw.size))
         self.baseline = {name: float(scores[0]) for name, scores in self._score(predictor.raw.copy()).items()}
+
+    def reported_baseline(self, job: ShuffleJob, name: Name) -> float:
+        """A fast path rounds each term, so a model that predicts y exactly would get a loss such as 1e-15."""
+        metric = self.metrics[name]
+        if not self.compiled or self.predictor.classes is not None or metric.method != "predict":
+            return self.baseline[name]
+        response, y = self.predictor.respond(self.predictor.raw, "predict"), np.asarray(job.y)
+        if y.dtype.kind not in "biuf" or y.size != response.size:
+            return self.baseline[name]
+        truth = y.reshape(len(y), -1).T[None].astype(float, copy=False)
+        exact = np.abs(response - truth).max() <= 1e-13 * np.abs(truth).max()
+        return float(metric.score(truth)[0]) if exact else self.baseline[name]
 
     def all_units(self, job: ShuffleJob, donors: np.ndarray) -> Iterator[Scores]:
         losses = {name: metric for name, metric in self.metrics.items() if isinstance(metric, SquaredError)}
@@ -108,9 +123,12 @@ class FromTables:
 
     path, compiled = "scorer", False
 
-    def __init__(self, job: ShuffleJob, scorers: Scorers) -> None:
-        self.job, self.scorers = job, scorers
+    def __init__(self, job: ShuffleJob, scorers: Scorers, refusals: list[str]) -> None:
+        self.job, self.scorers, self.refusals = job, scorers, refusals
         self.baseline = self._score(job.table.copy())
+
+    def reported_baseline(self, job: ShuffleJob, name: Name) -> float:
+        return float(self.baseline[name])
 
     def all_units(self, job: ShuffleJob, donors: np.ndarray) -> Iterator[Scores]:
         return _in_workers(partial(self.one_unit, donors), job)
@@ -129,14 +147,21 @@ class FromTables:
 
 
 def run(job: ShuffleJob) -> dict[Name, ShuffledScores]:
+    try:
+        return _run(job)
+    except NotFinite:
+        return _run(replace(job, failure=NOT_FINITE))
+
+
+def _run(job: ShuffleJob) -> dict[Name, ShuffledScores]:
     scorers = scorers_of(job)
     scored: dict[Name, ShuffledScores] = {}
     with no_library_threads() if job.n_jobs == 1 and is_small(job) else nullcontext():
         for route in routes(job, scorers):
             shuffled = _shuffle(job, route)
-            scored |= {
-                name: ShuffledScores(float(base), shuffled[name], route.path) for name, base in route.baseline.items()
-            }
+            for name, baseline in route.baseline.items():
+                reported = route.reported_baseline(job, name)
+                scored[name] = ShuffledScores(float(baseline), shuffled[name], route.path, route.refusals, reported)
     return scored if None in scorers else {name: scored[name] for name in scorers}
 
 
@@ -144,22 +169,23 @@ def routes(job: ShuffleJob, scorers: Scorers) -> list[FromPredictions | FromTabl
     """Split the scorers into those that predictions can serve and the rest, and score the baselines."""
     methods = {name: method for name, scorer in scorers.items() if (method := response_method(scorer, job))}
     found: list[FromPredictions | FromTables] = []
+    finder, refusal = PathFinder(job), "The scorer may look at more than the predictions."
     try:
-        predictor = choose_predictor(job, sorted(set(methods.values()))) if methods else None
+        predictor = finder.best(job.estimator, job.table, sorted(set(methods.values()))) if methods else None
     except Unsupported as reason:
         if any(isinstance(scorer.rule, PredictionMetric) for scorer in scorers.values()):
             raise InputError(f"A PredictionMetric cannot score this model: {reason}.") from None
-        predictor, methods = None, {}
+        predictor, methods, refusal = None, {}, f"{type(job.given).__name__}: {reason}"
     if predictor is not None:
         metrics = {name: as_metric(scorers[name], method, job, predictor) for name, method in methods.items()}
         try:
-            found.append(FromPredictions(predictor, metrics))
+            found.append(FromPredictions(predictor, metrics, list(dict.fromkeys(finder.refusals))))
         except (InputError, NotFittedError):
             raise
         except ValueError as error:
             raise InputError(f"{_metric(job.scoring)} cannot score this model and target: {error}") from error
     if rest := {name: scorer for name, scorer in scorers.items() if name not in methods}:
-        found.append(FromTables(job, rest))
+        found.append(FromTables(job, rest, [refusal]))
     for route in found:
         for name, score in route.baseline.items():
             if not np.isfinite(score):

@@ -1,38 +1,53 @@
 """One call's arguments, checked and put in the form that the engine works on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import _safe_indexing
-from sklearn.utils._param_validation import Interval, InvalidParameterError, RealNotInt, make_constraint
+from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from revimp.errors import InputError, suggest
+from revimp.importance import private
 from revimp.importance.shuffle.donors import donor_blocks, draw_seed, subsample
 from revimp.importance.shuffle.models.adapters import as_estimator
 from revimp.importance.shuffle.tables import InputTable, Unit, as_table, checked_table, key_of, library
 
-_COUNT = Interval(Integral, 1, None, closed="left")
-_ALLOWED: dict[str, list[Any]] = {
-    "X": ["array-like"],
-    "y": ["array-like", None],
-    "n_repeats": [_COUNT],
-    "n_jobs": [Integral, None],
-    "random_state": ["random_state"],
-    "sample_weight": ["array-like", None],
-    "max_samples": [_COUNT, Interval(RealNotInt, 0, 1, closed="right")],
-    "groups": [Mapping, None],
-    "within": ["array-like", None],
-    "row_groups": ["array-like", None],
-    "progress": ["boolean", None],
+
+def _is_array(value: Any) -> bool:
+    if np.isscalar(value) or sparse.issparse(value):
+        return False
+    return any(hasattr(value, name) for name in ("__len__", "shape", "__array__"))
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1
+
+
+def _is_share(value: Any) -> bool:
+    return isinstance(value, Real) and 0 < float(value) <= 1
+
+
+def _is_seed(value: Any) -> bool:
+    return isinstance(value, np.random.RandomState) or (isinstance(value, Integral) and 0 <= int(value) < 2**32)
+
+
+_PER_ROW = "an array-like or None", lambda value: value is None or _is_array(value)
+_ALLOWED: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "X": ("a dense array-like", _is_array),
+    **dict.fromkeys(["y", "sample_weight", "within", "row_groups"], _PER_ROW),
+    "n_repeats": ("an integer of at least 1", _is_count),
+    "n_jobs": ("an integer or None", lambda value: isinstance(value, Integral | None)),
+    "random_state": ("an integer from 0, a RandomState or None", lambda value: value is None or _is_seed(value)),
+    "max_samples": ("a number of rows, or a share above 0", lambda value: _is_count(value) or _is_share(value)),
+    "groups": ("a dict or None", lambda value: isinstance(value, Mapping | None)),
+    "progress": ("True, False or None", lambda value: isinstance(value, bool | np.bool_ | None)),
 }
-_CONSTRAINTS = {name: [make_constraint(each) for each in allowed] for name, allowed in _ALLOWED.items()}
 
 
-class ArgumentError(InputError, InvalidParameterError):
+class ArgumentError(InputError, private.invalid_parameter_error()):  # type: ignore[misc]
     """An argument of the wrong kind. Code that catches scikit-learn's error for this catches ours too."""
 
 
@@ -53,6 +68,8 @@ class ShuffleJob:
     population: int  # the rows before `max_samples`
     n_jobs: int | None
     progress: bool | None
+    given_donors: np.ndarray | None = None  # [repeats, rows], in place of shuffles; a row may donate several times
+    failure: str | None = None  # why a fast path gave up part way, after which none is tried
 
     @property
     def cells(self) -> int:
@@ -60,6 +77,8 @@ class ShuffleJob:
         return self.table.rows * len(self.units) * self.repeats
 
     def donors(self, compiled: bool) -> Iterator[np.ndarray]:
+        if self.given_donors is not None:
+            return iter([self.given_donors])
         return donor_blocks(self.seed, self.population, self.table.rows, self.repeats, self.strata, compiled)
 
     def on_rows(self, rows: np.ndarray, **changes: Any) -> "ShuffleJob":
@@ -130,8 +149,8 @@ def _moving_share(job: ShuffleJob) -> float:
 
 def check_arguments(**arguments: Any) -> None:
     for name, value in arguments.items():
-        if not any(constraint.is_satisfied_by(value) for constraint in _CONSTRAINTS[name]):
-            allowed = " or ".join(map(str, _CONSTRAINTS[name]))
+        allowed, is_allowed = _ALLOWED[name]
+        if not is_allowed(value):
             raise ArgumentError(f"The {name!r} parameter must be {allowed}. Got {value!r:.80} instead.")
     if arguments.get("n_jobs") == 0:
         raise ArgumentError("n_jobs=0 has no meaning. Use 1 for one thread, or -1 for all cores.")
@@ -139,13 +158,18 @@ def check_arguments(**arguments: Any) -> None:
 
 def check_data(X: Any, **per_row: Any) -> InputTable:
     check_arguments(X=X, **per_row)
+    if not hasattr(X, "shape") and not hasattr(X, "__len__"):
+        X = np.asarray(X)
     shape = X.shape if hasattr(X, "shape") else (len(X), 1)
     if len(shape) != 2 or 0 in shape:
         problem = "is empty" if 0 in shape else "is not a 2D table"
         raise InputError(f"X {problem}: its shape is {np.shape(X)}. It needs at least one row and one column.")
     table = checked_table(X)
     for name, values in per_row.items():
-        if values is not None and (count := values.shape[0] if hasattr(values, "shape") else len(values)) != table.rows:
+        if values is None:
+            continue
+        count = values.shape[0] if hasattr(values, "shape") else len(values)
+        if count != table.rows:
             raise InputError(
                 f"X has {table.rows} rows but {name} has {count}: inconsistent numbers of samples. "
                 f"Give {name} one entry per row of X."
@@ -187,7 +211,14 @@ def find_units(table: InputTable, groups: Mapping[Any, Any] | None) -> tuple[lis
 
 
 def take_rows(values: Any, rows: np.ndarray) -> Any:
-    return None if values is None else _safe_indexing(values, rows)
+    """Of an array, a list, or a pandas or polars frame or series. `rows` are positions or a mask."""
+    if values is None:
+        return None
+    rows = np.asarray(rows)
+    rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+    if hasattr(values, "iloc") or library(values) == "pyarrow":
+        return values.take(rows)
+    return values[rows] if hasattr(values, "shape") else [values[row] for row in rows]
 
 
 def _fitted(model: Any, y: Any) -> Any:

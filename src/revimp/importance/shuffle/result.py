@@ -1,7 +1,9 @@
 """What shuffling found, and its summaries."""
 
+import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from html import escape
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Bunch
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FEWEST_REPEATS = 19  # with fewer, no p-value can reach 0.05
+PRINTED_ROWS = 30
 
 Variance = Callable[[], tuple[np.ndarray, np.ndarray]]
 """Gives the variance of each mean importance, and that estimate's degrees of freedom."""
@@ -28,7 +31,10 @@ class Importances(Bunch):
     baseline : the score with nothing shuffled, higher being better
     names : of the features or groups
     path : how the shuffled predictions were found
+    refusals : why no faster path was taken
     """
+
+    change: ClassVar[str] = "shuffled"  # what was done to each column, for headings
 
     @classmethod
     def of(cls, importances: np.ndarray, variance: Variance, **more: Any) -> "Importances":
@@ -48,6 +54,42 @@ class Importances(Bunch):
     def __dir__(self) -> list[str]:
         return [*self, "plot", "relative_rise", "share_worse", "to_frame"]
 
+    def __repr__(self) -> str:
+        heading, rows, footing = self._ranked_table()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])]) for name, *numbers in rows]
+        return "\n".join([heading, *lines, *footing])
+
+    def _repr_html_(self) -> str:
+        heading, rows, footing = self._ranked_table()
+        lines = [
+            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for row, tag in zip(rows, ["th"] + ["td"] * (len(rows) - 1), strict=True)
+        ]
+        # The classes keep Jupyter from reading a name between dollar signs as mathematics.
+        table = f"<table><thead>{lines[0]}</thead><tbody>{''.join(lines[1:])}</tbody></table>"
+        notes = "".join(f"<p>{escape(line)}</p>" for line in footing)
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(heading)}</p>{table}{notes}</div>'
+
+    def _ranked_table(self) -> tuple[str, list[list[str]], list[str]]:
+        """A heading, the cells of the header and of the top rows, and notes. Intervals show once they are computed."""
+        columns = {"importance": self.importances_mean}
+        if self.importances.shape[1] > 1:
+            columns["std"] = self.importances_std
+        if "sampling_variance" in self:
+            columns |= self._interval()
+        columns = {name: values for name, values in columns.items() if not np.isnan(values).all()}
+        largest = np.abs(self.importances_mean).max()
+        decimals = 3 - math.floor(math.log10(largest)) if 0 < largest < np.inf else 3
+        form = f"z.{max(decimals, 0)}f" if decimals <= 9 else "z.3e"
+        order = np.argsort(-self.importances_mean, kind="stable")
+        rows = [["feature", *columns]]
+        for at in order[:PRINTED_ROWS]:
+            rows.append([_printable(self.names[at]), *(format(values[at], form) for values in columns.values())])
+        heading = f"Fall in score when {self.change}, from a baseline of {self.baseline:z.4g}"
+        hidden = len(order) - PRINTED_ROWS
+        return heading, rows, [f"… and {hidden:,} more: see to_frame()"] if hidden > 0 else []
+
     @property
     def share_worse(self) -> np.ndarray:
         """Per feature, the share of shuffles that score strictly worse than the baseline."""
@@ -56,7 +98,7 @@ class Importances(Bunch):
     @property
     def relative_rise(self) -> np.ndarray:
         """Per feature, the mean importance over |baseline|: for a loss, how much it rises, as a share of itself."""
-        if self.baseline == 0:
+        if abs(self.baseline) <= 1e-13 * np.abs(self.importances_mean).max():  # 0, but for rounding error
             raise InputError("The baseline score is 0, so there is no rise relative to it. Use importances_mean.")
         return self.importances_mean / abs(self.baseline)
 
@@ -85,17 +127,28 @@ class Importances(Bunch):
 
         columns = {"importance": self.importances_mean, "std": self.importances_std}
         if intervals:
-            variance, freedom = self.variance()
-            margin = stats.t.ppf(0.975, freedom) * np.sqrt(variance)
-            columns |= {"low": self.importances_mean - margin, "high": self.importances_mean + margin}
-        p = q = np.full(len(self.names), np.nan)
-        if (repeats := self.importances.shape[1]) >= FEWEST_REPEATS:
-            # Scores that are equal but for the order of a sum are ties.
-            as_good = ~(self._null_importances() > 1e-14 * abs(self.baseline))
-            p = (1 + as_good.sum(axis=1)) / (1 + repeats)
-            q = stats.false_discovery_control(p)
+            columns |= self._interval()
+        p = self._p_values()
+        q, tested = np.full(len(p), np.nan), ~np.isnan(p)
+        if tested.any():
+            q[tested] = stats.false_discovery_control(p[tested])
         index = pd.Index(self.names, name="feature", tupleize_cols=False)
         return pd.DataFrame(columns | {"p_value": p, "q_value": q}, index=index)
+
+    def _interval(self) -> dict[str, np.ndarray]:
+        from scipy import stats
+
+        variance, freedom = self.variance()
+        margin = stats.t.ppf(0.975, freedom) * np.sqrt(variance)
+        return {"low": self.importances_mean - margin, "high": self.importances_mean + margin}
+
+    def _p_values(self) -> np.ndarray:
+        repeats = self.importances.shape[1]
+        if repeats < FEWEST_REPEATS:
+            return np.full(len(self.names), np.nan)
+        # Scores that are equal but for the order of a sum are ties.
+        as_good = ~(self._null_importances() > 1e-14 * abs(self.baseline))
+        return (1 + as_good.sum(axis=1)) / (1 + repeats)
 
     def _null_importances(self) -> np.ndarray:
         """The baseline minus draws from its distribution under the null hypothesis."""
@@ -104,6 +157,7 @@ class Importances(Bunch):
     def plot(self, *, top: int | None = 30, intervals: bool = True, ax: "Axes | None" = None) -> "Axes":
         """Ranked bars of the `top` most important features, with their 95% intervals."""
         frame = self.to_frame(intervals=intervals).sort_values("importance", ascending=False, kind="stable").iloc[:top]
+        intervals = intervals and bool(frame["high"].notna().any())
         if ax is None:
             import matplotlib.pyplot as plt
 
@@ -111,12 +165,18 @@ class Importances(Bunch):
         places = np.arange(len(frame))
         margins = (frame["high"] - frame["importance"]).replace(np.inf, np.nan).to_numpy() if intervals else None
         ax.barh(places, frame["importance"], xerr=margins, color="#7fb0d8", error_kw={"lw": 1, "capsize": 2})
-        labels = [name if len(name) <= 40 else f"{name[:39]}…" for name in map(str, frame.index)]
+        labels = [_printable(name) for name in frame.index]
         ax.set_yticks(places, labels, parse_math=False, usetex=False)
         ax.set_ylim(len(frame) - 0.4, -0.6)
         ax.axvline(0, color="black", lw=0.8)
-        ax.set_xlabel(f"Fall in score when shuffled{', with 95% interval' if intervals else ''}")
+        ax.set_xlabel(f"Fall in score when {self.change}{', with 95% interval' if intervals else ''}")
         if len(frame) < len(self.names):
             ax.set_title(f"The top {len(frame)} of {len(self.names)}", loc="left", fontsize="medium")
         ax.spines[["top", "right"]].set_visible(False)
         return ax
+
+
+def _printable(name: Any) -> str:
+    """On one short line, and without characters that a terminal would act on."""
+    text = "".join(character if character.isprintable() else repr(character)[1:-1] for character in str(name))
+    return text if len(text) <= 40 else f"{text[:39]}…"

@@ -6,9 +6,10 @@ from inspect import signature
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.utils import Tags, TargetTags
+from sklearn.utils import Tags, TargetTags, get_tags
 
 from revimp.errors import InputError
+from revimp.importance.shuffle.job import ShuffleJob
 from revimp.importance.shuffle.metrics.base import Metric, Score
 from revimp.importance.shuffle.metrics.ranks import ranks_per_repeat, shared_ranks
 from revimp.importance.shuffle.models.predictor import Predictor
@@ -85,12 +86,17 @@ class Supplied(Metric):
 class Replayed(Metric):
     """One of scikit-learn's scorers, called once per repeat on a stand-in that returns the ready predictions."""
 
-    def __init__(self, scorer: Any, method: str, predictor: Predictor, y: Any, options: dict[str, Any]) -> None:
-        self.scorer, self.method, self.y, self.options = scorer, method, y, options
+    def __init__(
+        self, scorer: Any, method: str, predictor: Predictor, job: ShuffleJob, options: dict[str, Any]
+    ) -> None:
+        self.scorer, self.method, self.y, self.options = scorer, method, job.y, options
         self.classes, self.format = predictor.classes, predictor.formats[method]
+        self.estimator_type = (
+            get_tags(job.estimator).estimator_type if hasattr(job.estimator, "__sklearn_tags__") else "regressor"
+        )
 
     def score(self, response: np.ndarray) -> np.ndarray:
-        stand_in = _StandIn(self.classes, self.method)
+        stand_in = _StandIn(self.estimator_type, self.classes, self.method)
         return np.array([self.scorer(stand_in, self._native(each), self.y, **self.options) for each in response], float)
 
     def _native(self, outputs: np.ndarray) -> np.ndarray:
@@ -104,13 +110,13 @@ class Replayed(Metric):
 class _StandIn:
     """An estimator whose one method returns its argument."""
 
-    def __init__(self, classes: np.ndarray | None, method: str) -> None:
+    def __init__(self, estimator_type: str | None, classes: np.ndarray | None, method: str) -> None:
         def respond(predictions: np.ndarray) -> np.ndarray:
             return predictions
 
         respond.__name__ = method
         setattr(self, method, respond)
-        self.classes_ = classes
+        self.estimator_type, self.classes_ = estimator_type, classes
 
     def __sklearn_tags__(self) -> Tags:
-        return Tags("regressor" if self.classes_ is None else "classifier", TargetTags(required=True))
+        return Tags(self.estimator_type, TargetTags(required=True))

@@ -10,10 +10,10 @@ import numpy as np
 from sklearn import get_config
 from sklearn import metrics as sk
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics._scorer import _Scorer
 from sklearn.utils.multiclass import type_of_target
 
 from revimp.errors import InputError, suggest
+from revimp.importance import private
 from revimp.importance.named_metrics import SHORT_NAMES
 from revimp.importance.shuffle.job import ArgumentError, ShuffleJob
 from revimp.importance.shuffle.metrics import confusion, losses, ranks
@@ -22,6 +22,7 @@ from revimp.importance.shuffle.metrics.custom import PredictionMetric, Replayed,
 from revimp.importance.shuffle.models.adapters import Adapter, BoosterClassifier
 from revimp.importance.shuffle.models.predictor import Predictor, known_class, positions
 from revimp.importance.shuffle.models.wrappers import SEARCHES, unwrapped
+from revimp.importance.unsupported import Unsupported
 
 METHODS = ("predict", "predict_proba", "decision_function")
 
@@ -35,6 +36,7 @@ _PROBABILITY: dict[Any, Callable[[Target], Fused]] = {sk.log_loss: losses.LogLos
 _RATIOS = {sk.precision_score: confusion.PRECISION, sk.recall_score: confusion.RECALL, sk.f1_score: confusion.F1}
 
 _named = cache(sk.get_scorer)
+_MadeScorer = type(sk.make_scorer(sk.r2_score))
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ class Scorer:
     def on_table(self, job: ShuffleJob, data: Any) -> Any:
         if self.rule is None:
             return job.estimator.score(data, job.y, **self.options)
-        return self.rule(job.estimator if isinstance(self.rule, _Scorer) else job.given, data, job.y, **self.options)
+        return self.rule(
+            job.estimator if isinstance(self.rule, _MadeScorer) else job.given, data, job.y, **self.options
+        )
 
 
 Scorers = dict[str | None, Scorer]
@@ -69,14 +73,23 @@ def scorers_of(job: ShuffleJob) -> Scorers:
 
 def _declines_weights(rule: Any) -> bool:
     """As in scikit-learn, one of several metrics goes unweighted if it has no weighted form, or asks for none."""
-    if not isinstance(rule, _Scorer):
+    if not isinstance(rule, _MadeScorer):
         return False
     if (
         get_config()["enable_metadata_routing"]
         and rule.get_metadata_routing().score.requests.get("sample_weight") is False
     ):
         return True
-    return "sample_weight" not in signature(rule._score_func).parameters
+    parts = _parts(rule)
+    return parts is not None and "sample_weight" not in signature(parts.function).parameters
+
+
+def _parts(rule: Any) -> private.ScorerParts | None:
+    """None unless the rule comes from `make_scorer` and can be looked into."""
+    try:
+        return private.scorer_parts(rule) if isinstance(rule, _MadeScorer) else None
+    except Unsupported:
+        return None
 
 
 def _rule(scoring: Any, estimator: Any) -> Any:
@@ -111,10 +124,11 @@ def _own_score(estimator: Any) -> Any:
             return _own_score(estimator.best_estimator_)
         scorer = estimator.scorer_
         scorer = scorer.get(estimator.refit) if isinstance(scorer, dict) else scorer
-        return scorer if type(scorer) is _Scorer else None
+        return scorer if type(scorer) is _MadeScorer else None
     if kind in ("PoissonRegressor", "GammaRegressor", "TweedieRegressor"):
         power = {"PoissonRegressor": 1, "GammaRegressor": 2}.get(kind) or estimator.power
-        return sk.make_scorer(sk.d2_tweedie_score, power=power)
+        # The metric refuses powers between 0 and 1, which the model takes.
+        return None if 0 < power < 1 else sk.make_scorer(sk.d2_tweedie_score, power=power)
     method = getattr(type(estimator), "score", None)
     if method is ClassifierMixin.score or kind in ("KNeighborsClassifier", "RadiusNeighborsClassifier"):
         return _named("accuracy")
@@ -130,8 +144,8 @@ def response_method(scorer: Scorer, job: ShuffleJob) -> str | None:
         # A booster's own `predict` returns probabilities.
         labels = rule.response == "predict" and not isinstance(estimator, BoosterClassifier)
         wanted = ["predict" if labels else "predict_proba"]
-    elif type(rule) is _Scorer:
-        wanted = [rule._response_method] if isinstance(rule._response_method, str) else list(rule._response_method)
+    elif type(rule) is _MadeScorer and (parts := _parts(rule)) is not None:
+        wanted = parts.methods
     else:
         return None
     method = next((each for each in wanted if hasattr(estimator, each)), None)
@@ -155,7 +169,7 @@ def as_metric(scorer: Scorer, method: str, job: ShuffleJob, predictor: Predictor
         _require_labels(job.y, job.estimator.classes)
     metric = _fused(scorer, method, job, predictor)
     if metric is None:
-        return Replayed(scorer.rule, method, predictor, job.y, scorer.options)
+        return Replayed(scorer.rule, method, predictor, job, scorer.options)
     metric.method = method
     return metric
 
@@ -168,7 +182,8 @@ def _require_labels(y: Any, classes: np.ndarray) -> None:
 
 def _fused(scorer: Scorer, method: str, job: ShuffleJob, predictor: Predictor) -> Fused | None:
     """None for anything unusual, so that scikit-learn's own code gives its number or its error."""
-    function, sign, options = scorer.rule._score_func, scorer.rule._sign, scorer.rule._kwargs
+    parts = private.scorer_parts(scorer.rule)
+    function, sign, options = parts.function, parts.sign, parts.options
     if job.y is None or job.table.rows < 2 or not getattr(function, "__module__", "").startswith("sklearn."):
         return None
     y, weights = np.asarray(job.y), np.array(job.weights, float) if scorer.options else None

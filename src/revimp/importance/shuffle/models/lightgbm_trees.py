@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from lightgbm.basic import _data_from_pandas
 
+from revimp.importance import private
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models.adapters import Adapter
 from revimp.importance.shuffle.models.forest import ColumnReader, Forest, TreeModel, bit_positions, column_of
@@ -14,23 +14,35 @@ from revimp.importance.shuffle.models.predictor import Link, Links, Unsupported,
 from revimp.importance.shuffle.models.trees import Trees
 from revimp.importance.shuffle.tables import library
 
-ONE_THREAD = {"num_threads": 1}
 ZERO = float(np.float32(1e-35))  # LightGBM reads anything this small as 0
 
 _PLAIN = {"regression", "regression_l1", "huber", "fair", "quantile", "mape", "lambdarank", "rank_xendcg", "custom", ""}
+_KNOWN_KEYS = {
+    "cat_boundaries", "cat_threshold", "decision_type", "feature_infos", "feature_names", "internal_count",
+    "internal_value", "internal_weight", "is_linear", "label_index", "leaf_count", "leaf_value", "leaf_weight",
+    "left_child", "max_feature_idx", "monotone_constraints", "num_cat", "num_class", "num_leaves",
+    "num_tree_per_iteration", "objective", "right_child", "shrinkage", "split_feature", "split_gain", "threshold",
+    "tree_sizes", "version",
+}  # fmt: skip
 
 
 def convert(model: Any, data: Any, threads: int) -> Trees:
-    return Trees(read(model), data, threads)
+    trees = Trees(read(model), data, threads)
+    trees.options = {"num_threads": 1}
+    return trees
 
 
 def read(model: Any) -> TreeModel:
     booster = model.model if isinstance(model, Adapter) else model.booster_
-    if not isinstance(model, Adapter) and model._other_params.get("pred_early_stop"):
-        raise Unsupported("it stops predictions early")
+    # An estimator passes its options on to each prediction.
+    for option, value in ({} if isinstance(model, Adapter) else model.get_params()).items():
+        if "pred" in option and value and option != "predict_disable_shape_check":
+            raise Unsupported(f"its option {option} changes predictions")
     header, _, text = booster.model_to_string().partition("\nend of trees")[0].partition("\nTree=")
     if "\nis_linear=1" in text or not text:
         raise Unsupported("it has linear leaves, or no trees")
+    if unknown := set(re.findall(r"\n(\w+)=", header + "\n" + text.partition("\nTree=")[0])) - _KNOWN_KEYS:
+        raise Unsupported(f"its saved trees hold {min(unknown)}, which is unknown")
     forest, zero_is_missing = _forest(text, booster.num_model_per_iteration())
     rounds = len(forest.roots) // len(forest.offset) if "\naverage_output" in header else 1
     columns = partial(_columns, booster=booster, zero_is_missing=zero_is_missing)
@@ -51,9 +63,11 @@ def _columns(data: Any, booster: Any, zero_is_missing: set[int]) -> ColumnReader
 
 def _values(data: Any, booster: Any) -> Any:
     if hasattr(data, "iloc") and any(dtype != np.float64 for dtype in set(data.dtypes)):
-        return _data_from_pandas(data, "auto", "auto", booster.pandas_categorical)[0]
+        return private.lightgbm_frame_values(data, booster)
     if library(data) == "polars":  # read through Arrow, where whole numbers keep their precision
         return numbers(data).astype(float, copy=False)
+    if isinstance(data, np.ndarray) and data.dtype != np.float64:
+        return data.astype(np.float32, copy=False)  # as LightGBM does
     return numbers(data)
 
 

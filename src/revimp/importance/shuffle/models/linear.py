@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from revimp.importance import private
 from revimp.importance.shuffle.jit import aligned, frozen
 from revimp.importance.shuffle.job import ShuffleJob
 from revimp.importance.shuffle.models import linear_kernels as kernels
@@ -39,7 +40,12 @@ class Sums:
             self.total = np.hstack(
                 list(in_threads(lambda rows: self._terms(values[rows], self.coefficients), chunks, threads))
             )
-        self.total += (np.reshape(intercept, (-1, 1)) + self.rounder) - self.rounder
+        self.intercept = (np.reshape(intercept, (-1, 1)) + self.rounder) - self.rounder
+        self.total += self.intercept
+
+    def total_for(self, values: Any) -> np.ndarray:
+        """The total for other rows, whose values are no larger."""
+        return self._terms(values, self.coefficients) + self.intercept
 
     def columns(self, unit: Unit) -> list[int]:
         return [column for column in unit if self.used[column]]
@@ -67,6 +73,9 @@ class Linear(Predictor):
         self.sums, self.links, self.raw = sums, responses, sums.total[None]
         self.repeats_at_once = max(1, 100_000 // self.raw.size)
         self.room = threading.local()
+
+    def raw_for(self, data: Any) -> np.ndarray:
+        return self.sums.total_for(numbers(data))[None]
 
     def change(self, unit: Unit) -> Swap | None:
         if not (columns := self.sums.columns(unit)):
@@ -121,8 +130,10 @@ def _swapped(rest: np.ndarray, terms: np.ndarray, donors: np.ndarray) -> np.ndar
 def convert(model: Any, data: Any, threads: int) -> Linear:
     kind = type(model).__name__
     coefficients = model.coef_.toarray() if sparse.issparse(model.coef_) else np.atleast_2d(model.coef_)
-    if not hasattr(model, "classes_"):
-        responses = links.regressor(getattr(model, "_base_loss", None))
+    if kind in ("GammaRegressor", "PoissonRegressor", "TweedieRegressor"):
+        responses = links.regressor(private.linear_model_link(model))
+    elif not hasattr(model, "classes_"):
+        responses = {"predict": links.identity}
     elif kind.startswith("Logistic") or kind == "LinearDiscriminantAnalysis":
         responses = links.classifier(links.logistic)
     else:

@@ -1,10 +1,9 @@
 """From raw predictions, shaped [repeats, outputs, rows], to responses."""
 
-from typing import Any
-
 import numpy as np
 
 from revimp.importance.shuffle.models.predictor import Link, Links
+from revimp.importance.unsupported import Unsupported
 
 
 def identity(raw: np.ndarray) -> np.ndarray:
@@ -25,7 +24,12 @@ def softmax(raw: np.ndarray) -> np.ndarray:
 
 
 def normalised_sigmoid(raw: np.ndarray) -> np.ndarray:
-    return sigmoid(raw) if raw.shape[1] == 1 else _normalised(sigmoid(raw))
+    """Each class against the rest. Where every class's sigmoid underflows, all classes are equally likely."""
+    out = sigmoid(raw)
+    if raw.shape[1] == 1:
+        return out
+    np.copyto(out, 1, where=out.max(axis=1, keepdims=True) == 0)
+    return _normalised(out)
 
 
 def logistic(raw: np.ndarray) -> np.ndarray:
@@ -56,6 +60,8 @@ def classifier(probability: Link | None, cut: float = 0.0) -> Links:
     return links if probability is None else links | {"predict_proba": probability}
 
 
-def regressor(loss: Any) -> Links:
-    """From one of scikit-learn's loss objects, or None."""
-    return {"predict": np.exp if loss is not None and type(loss.link).__name__ == "LogLink" else identity}
+def regressor(link: str) -> Links:
+    """From the name of one of scikit-learn's link classes."""
+    if link not in ("IdentityLink", "LogLink"):
+        raise Unsupported(f"its link function is {link}")
+    return {"predict": np.exp if link == "LogLink" else identity}

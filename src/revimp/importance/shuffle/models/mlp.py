@@ -32,7 +32,7 @@ class Perceptron(Predictor):
     path = "mlp"
 
     def __init__(self, model: Any, values: Any, threads: int) -> None:
-        self.activation, self.values = model.activation, values
+        self.model, self.activation, self.values = model, model.activation, values
         self.layers = [(frozen(w), frozen(b)) for w, b in zip(model.coefs_, model.intercepts_, strict=True)]
         # Hidden units without weights fill the first layer up to whole vectors.
         (first, bias), (second, next_bias) = self.layers[:2]
@@ -49,6 +49,9 @@ class Perceptron(Predictor):
 
     def steps(self, units: int, repeats: int) -> float:
         return super().steps(units, repeats) + repeats * self.totals.shape[1] / 4
+
+    def raw_for(self, data: Any) -> np.ndarray:
+        return Perceptron(self.model, numbers(data), 1).raw
 
     def change(self, unit: Unit) -> Swap | None:
         if not (columns := [column for column in unit if self.used[column]]):

@@ -2,15 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier
 
+from revimp.errors import InputError
 from revimp.importance.shuffle.tables import Unit, as_table, library
+from revimp.importance.unsupported import Unsupported
 
 if TYPE_CHECKING:
     from revimp.importance.shuffle.job import ShuffleJob
@@ -21,8 +24,8 @@ Links = dict[str, Link]
 _BEHAVIOUR = frozenset(("predict", "predict_proba", "decision_function", "transform"))
 
 
-class Unsupported(Exception):
-    """This path cannot be sure of the model's own numbers; the next one is tried."""
+class NotFinite(Unsupported, InputError):
+    """A fast path has made an infinite or undefined prediction. The model itself may not."""
 
 
 @dataclass(frozen=True)
@@ -56,15 +59,24 @@ class Predictor(ABC):
     threads = 1
     repeats_at_once = 32
     unusual_rows = np.empty(0, int)  # rows, such as those with missing values, on which to check against the model
+    options: Mapping[str, Any] = MappingProxyType({})  # for the model's own methods during that check
 
     @abstractmethod
     def change(self, unit: Unit) -> Swap | None:
         """None if the model does not use the unit."""
 
+    def raw_for(self, data: Any) -> np.ndarray:
+        """[1, outputs, rows] for a few rows that are made of the table's values. A fast path is checked on these."""
+        raise NotImplementedError
+
     def respond(self, raw: np.ndarray, method: str) -> np.ndarray:
         # A model that computes in float32 also saturates in float32.
         single = self.formats[method].dtype == np.float32
-        return self.links[method](raw.astype(np.float32) if single else raw)
+        with np.errstate(over="ignore", invalid="ignore"):
+            response = self.links[method](raw.astype(np.float32) if single else raw)
+        if response is not raw and response.dtype.kind == "f" and not np.isfinite(response).all():
+            raise NotFinite(f"The model's {method} is not finite on some shuffled rows.")
+        return response
 
     def steps(self, units: int, repeats: int) -> float:
         """Roughly how many elementary steps one row takes to predict and score, for one of so many units."""

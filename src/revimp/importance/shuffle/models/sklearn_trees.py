@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from revimp.importance import private
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models.forest import (
     ColumnReader,
@@ -60,7 +61,7 @@ def _boosting(model: Any) -> tuple[Forest, Links]:
         raise Unsupported("it starts from another model")
     trees = model.estimators_.ravel()
     values = np.concatenate([tree.tree_.value[:, 0] for tree in trees]) * model.learning_rate
-    offset = model._raw_predict_init(np.zeros((1, model.n_features_in_), np.float32))[0]
+    offset = private.boosting_start(model, np.zeros((1, model.n_features_in_), np.float32))[0]
     forest = forest_of(trees, values, np.arange(len(trees)) % len(offset), offset)
     if not hasattr(model, "classes_"):
         return forest, {"predict": links.identity}
@@ -84,7 +85,8 @@ def forest_of(estimators: Any, values: np.ndarray, outputs: np.ndarray, offset: 
 
 def _histogram_boosting(model: Any, table: Any) -> TreeModel:
     # With categories, the model picks its columns by name, encodes them itself and moves those to the front.
-    encoder, source = model._preprocessor, np.arange(model.n_features_in_)
+    parts = private.histogram_boosting_parts(model)
+    encoder, source = parts.encoder, np.arange(model.n_features_in_)
     if encoder is not None:
         source = np.argsort(~model.is_categorical_, kind="stable")
         moved = None if table is None else fitted_columns(encoder, table)
@@ -95,11 +97,11 @@ def _histogram_boosting(model: Any, table: Any) -> TreeModel:
         values = numbers(data if encoder is None else encoder.transform(data))
         return lambda feature: column_of(values, place[feature])
 
-    trees = [tree for iteration in model._predictors for tree in iteration]
-    sizes = np.array([len(tree.nodes) for tree in trees])
-    nodes = np.concatenate([tree.nodes.view(np.uint8) for tree in trees]).view(trees[0].nodes.dtype)
+    trees = parts.nodes
+    sizes = np.array([len(tree) for tree in trees])
+    nodes = np.concatenate([tree.view(np.uint8) for tree in trees]).view(trees[0].dtype)
     inner, owner = nodes["is_leaf"] == 0, np.arange(len(trees)).repeat(sizes)
-    offset = model._baseline_prediction.ravel()
+    offset = parts.start
     forest = Forest(
         *join_children(sizes, np.where(inner, nodes["left"].astype(int), -1), nodes["right"].astype(int)),
         feature=source[nodes["feature_idx"]],
@@ -110,9 +112,9 @@ def _histogram_boosting(model: Any, table: Any) -> TreeModel:
         offset=offset,
         cover=nodes["count"].astype(float),
         categories={
-            node: bit_positions(trees[owner[node]].raw_left_cat_bitsets[nodes["bitset_idx"][node]])
+            node: bit_positions(parts.left_categories[owner[node]][nodes["bitset_idx"][node]])
             for node in np.flatnonzero(inner & (nodes["is_categorical"] == 1)).tolist()
         },
     )
-    responses = links.classifier(links.logistic) if hasattr(model, "classes_") else links.regressor(model._loss)
+    responses = links.classifier(links.logistic) if hasattr(model, "classes_") else links.regressor(parts.link)
     return TreeModel(forest, responses, columns)

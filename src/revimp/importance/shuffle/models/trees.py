@@ -5,6 +5,7 @@ one kind of test, whatever the library's rules on equality, precision and missin
 """
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -21,6 +22,7 @@ from revimp.importance.threads import in_threads, spans, useful_threads
 KEPT_ENTRIES = 24_000_000  # rows × trees whose leaves are kept; the others' are found again for each unit
 GATHERED_COLUMNS = 24  # of a large group, the most tested; the rest are looked up when a row meets a test
 TILE_BYTES = 32_000_000
+FEW_VALUES = 256
 
 
 class Trees(Predictor):
@@ -28,7 +30,7 @@ class Trees(Predictor):
     repeats_at_once = kernels.LANES
 
     def __init__(self, model: TreeModel, data: Any, threads: int) -> None:
-        self.links, self.rows = model.links, data.shape[0]
+        self.links, self.rows, self.read_columns = model.links, data.shape[0], model.columns
         old_nodes = self._lay_out(model.forest)
         self._encode(model.forest, old_nodes, model.columns(data), threads)
         self._find_leaves(threads)
@@ -69,9 +71,10 @@ class Trees(Predictor):
         threads = useful_threads(threads, 30 * (self.rows + len(old_nodes) / len(self.tests)))
         codes: list[np.ndarray] = []
         members, size, unusual = [np.zeros(1, np.uint8)], 1, []
-        self.columns = {}
+        self.columns, self.coders = {}, {}
         for (feature, tests), coded in zip(self.tests.items(), in_threads(encode, self.tests, threads), strict=True):
             self.columns[feature] = range(len(codes), len(codes) + len(coded.codes))
+            self.coders[feature] = coded.coder
             self.nodes[tests, kernels.COLUMN] = len(codes) + coded.version
             self.nodes[tests, kernels.CUT] = coded.cuts if coded.members is None else ~(size + coded.cuts)
             codes += coded.codes
@@ -93,19 +96,29 @@ class Trees(Predictor):
         self.raw = np.empty((1, outputs, self.rows))
 
         def walk(tile: slice) -> np.ndarray | None:
-            order = self._order(tile, np.arange(trees))
-            totals = self.offset.repeat(order.shape[1]).reshape(outputs, -1)
-            kernels.add_leaves(order, self.starts, self.outputs, self.values, totals)
-            self.raw[0, :, tile] = totals
+            order = self._order(self.codes, tile, np.arange(trees))
+            self.raw[0, :, tile] = self._totals(order)
             # A tall table needs the room for its predictions.
             return order if tile.stop * trees <= KEPT_ENTRIES - 10 * self.rows else None
 
         self.orders = list(in_threads(walk, self.tiles, threads))
 
-    def _order(self, tile: slice, trees: np.ndarray) -> np.ndarray:
+    def _order(self, codes: np.ndarray, tile: slice, trees: np.ndarray) -> np.ndarray:
         order = np.empty((len(self.outputs), tile.stop - tile.start), np.uint32)
-        kernels.sort_by_leaf(self.nodes, self.starts, self.members, self.codes, tile.start, trees, order)
+        kernels.sort_by_leaf(self.nodes, self.starts, self.members, codes, tile.start, trees, order)
         return order
+
+    def _totals(self, order: np.ndarray) -> np.ndarray:
+        totals = self.offset.repeat(order.shape[1]).reshape(len(self.offset), -1)
+        kernels.add_leaves(order, self.starts, self.outputs, self.values, totals)
+        return totals
+
+    def raw_for(self, data: Any) -> np.ndarray:
+        column, trees = self.read_columns(data), np.arange(len(self.outputs))
+        codes = [version for feature, coder in self.coders.items() for version in coder(column(feature))]
+        table = np.array(codes, self.codes.dtype)
+        tiles = spans(data.shape[0], kernels.TILE)
+        return np.hstack([self._totals(self._order(table, tile, trees)) for tile in tiles])[None]
 
     def steps(self, units: int, repeats: int) -> float:
         per_tree = np.log2(2 + len(self.nodes) / len(self.outputs)) ** 2
@@ -137,7 +150,7 @@ class Trees(Predictor):
         out = np.empty((len(donors), *self.raw.shape[1:]))
         trees = None if self.orders[-1] is not None else np.unique(self.reach[tests, kernels.TREE]).astype(np.int64)
         for tile, kept in zip(self.tiles, self.orders, strict=True):
-            order = self._order(tile, trees) if kept is None and trees is not None else kept
+            order = self._order(self.codes, tile, trees) if kept is None and trees is not None else kept
             for part in spans(len(donors), kernels.LANES):
                 kernels.shuffled_tile(
                     self.nodes, self.reach, self.starts, self.members, self.outputs, self.values, self.codes, order,
@@ -162,6 +175,7 @@ def _dummy_levels(keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray] | Non
 class _Coded:
     """One feature's codes, and for each node that tests it the version of the codes and the cut to use."""
 
+    coder: Callable[[np.ndarray], list[np.ndarray]]  # from values to each version of their codes
     codes: list[np.ndarray]
     version: Any
     cuts: np.ndarray
@@ -176,15 +190,32 @@ def _code_type(count: int) -> np.dtype:
 def _code_numbers(values: np.ndarray, thresholds: np.ndarray, missing_left: np.ndarray) -> _Coded:
     """With missing values there are two versions of the codes: one has them below all others, one above."""
     distinct, cuts = np.unique(thresholds, return_inverse=True)
-    codes = np.empty(len(values), _code_type(len(distinct)))
     padded = np.full(1 << len(distinct).bit_length(), np.inf)
     padded[: len(distinct)] = distinct
-    kernels.count_below(padded, values, codes)
-    if np.isfinite(values).all():
-        return _Coded([codes], 0, cuts + 1, [])
-    missing, high = np.isnan(values), codes.copy()
-    codes[missing], high[missing] = 0, len(distinct) + 1
-    return _Coded([codes, high], ~missing_left, cuts + 1, [int(missing.argmax()), int(np.isinf(values).argmax())])
+    complete = np.isfinite(values).all()
+
+    def coder(values: np.ndarray) -> list[np.ndarray]:
+        codes = np.empty(len(values), _code_type(len(distinct)))
+        kernels.count_below(padded, values, codes)
+        if complete:
+            return [codes]
+        missing, high = np.isnan(values), codes.copy()
+        codes[missing], high[missing] = 0, len(distinct) + 1
+        return [codes, high]
+
+    codes = coder(values)
+    # The rows at both ends, and one with a missing value if there is any.
+    unusual = [int(codes[0].argmax()), int(codes[0].argmin()), int(codes[-1].argmin()), *_rows_of_rare_values(values)]
+    return _Coded(coder, codes, 0 if complete else ~missing_left, cuts + 1, unusual)
+
+
+def _rows_of_rare_values(values: np.ndarray) -> list[int]:
+    """In a column of few values, which the model may take for categories: a row for each of the rarest."""
+    if len(np.unique(values[:FEW_VALUES])) > FEW_VALUES // 2:
+        return []
+    levels, counts = np.unique(values, return_counts=True)
+    rarest = [at for at in np.argsort(counts)[:8] if counts[at] < len(values) / 50]
+    return [int((values == levels[at]).argmax()) for at in rarest]
 
 
 def _code_categories(values: np.ndarray, lists: list[np.ndarray], missing_left: np.ndarray) -> _Coded:
@@ -193,9 +224,14 @@ def _code_categories(values: np.ndarray, lists: list[np.ndarray], missing_left: 
     members = np.ones((len(lists), len(listed) + 2), np.uint8)
     members[np.arange(len(lists)).repeat([len(each) for each in lists]), places + 1] = 0
     members[:, 0] = ~missing_left
-    values = np.trunc(values)
-    found = np.searchsorted(listed, values)
-    known, missing = np.append(listed, np.nan)[found] == values, np.isnan(values)
-    codes = np.where(missing, 0, np.where(known, found, len(listed)) + 1).astype(_code_type(len(listed)))
-    unusual = [*np.unique(codes, return_index=True)[1][-256:].tolist(), int(missing.argmax())]
-    return _Coded([codes], 0, np.arange(len(lists)) * members.shape[1], unusual, members)
+
+    def coder(values: np.ndarray) -> list[np.ndarray]:
+        values = np.trunc(values)
+        found = np.searchsorted(listed, values)
+        known = np.append(listed, np.nan)[found] == values
+        codes = np.where(np.isnan(values), 0, np.where(known, found, len(listed)) + 1)
+        return [codes.astype(_code_type(len(listed)))]
+
+    codes = coder(values)
+    unusual = [*np.unique(codes[0], return_index=True)[1][-FEW_VALUES:].tolist(), int(codes[0].argmin())]
+    return _Coded(coder, codes, 0, np.arange(len(lists)) * members.shape[1], unusual, members)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from revimp.importance import private
 from revimp.importance.shuffle.models.predictor import Unsupported, fitted_columns, known_class, numbers
 from revimp.importance.shuffle.tables import InputTable, as_table
 
@@ -46,13 +47,13 @@ def encoded(estimator: Any, table: InputTable) -> tuple[Any, Any, np.ndarray | N
     for step in steps[:-1]:
         try:
             source = source[_sources(step, len(source))]
-        except (Unsupported, IndexError):
+        except (Unsupported, IndexError, AttributeError):
             break
         done += 1
     if not done:
         return steps[0] if len(steps) == 1 else estimator, table.data, None
 
-    # Probe rows ride along, each column from other rows, to show that the sources are what they are taken for.
+    # Append shuffled rows to verify the column mapping.
     donors = np.random.default_rng(0).integers(table.rows, size=(min(table.width, 16), PROBE_ROWS))
     own = np.arange(table.rows)
     data = table.take(np.concatenate([own, donors[0]]))
@@ -111,7 +112,7 @@ def _sources(step: Any, width: int) -> np.ndarray:
     if kind in _SELECTORS:
         return step.get_support(indices=True)
     if kind == "OneHotEncoder":
-        return columns.repeat(step._n_features_outs)
+        return columns.repeat(private.one_hot_widths(step))
     if kind == "KBinsDiscretizer":
         return columns if step.encode == "ordinal" else columns.repeat(step.n_bins_)
     if kind == "SplineTransformer":
@@ -139,7 +140,7 @@ def _column_transformer_sources(step: Any) -> np.ndarray:
     for name, part, _ in step.transformers_:
         outputs = step.output_indices_[name]
         if outputs.stop > outputs.start:
-            inputs = np.array(step._transformer_to_input_indices[name])
+            inputs = np.array(private.transformer_inputs(step, name))
             if known_class(part) in ("CountVectorizer", "HashingVectorizer", "TfidfVectorizer"):
                 parts.append(inputs.repeat(outputs.stop - outputs.start))
             else:

@@ -25,6 +25,11 @@ _OBJECTIVES: dict[str, tuple[Link, Link]] = {
         (links.identity, links.identity),
     ),
 }
+_KNOWN_KEYS = {
+    "base_weights", "categories", "categories_nodes", "categories_segments", "categories_sizes", "cats", "default_left",
+    "gbtree_model_param", "id", "iteration_indptr", "left_children", "loss_changes", "parents", "right_children",
+    "split_conditions", "split_indices", "split_type", "sum_hessian", "tree_info", "tree_param", "trees",
+}  # fmt: skip
 
 
 def convert(model: Any, data: Any, threads: int) -> Trees:
@@ -33,21 +38,36 @@ def convert(model: Any, data: Any, threads: int) -> Trees:
 
 def read(model: Any) -> TreeModel:
     bare = isinstance(model, Adapter)
-    learner = json.loads((model.model if bare else model.get_booster()).save_raw("json"))["learner"]
+    booster = model.model if bare else model.get_booster()
+    learner = json.loads(booster.save_raw("json"))["learner"]
     objective = learner["objective"]["name"]
     if learner["gradient_booster"]["name"] != "gbtree" or objective not in _OBJECTIVES:
         raise Unsupported(f"it is not plain boosted trees, or its objective is {objective}")
     saved, (link, inverse) = learner["gradient_booster"]["model"], _OBJECTIVES[objective]
+    if unknown := {*saved, *saved["trees"][0]} - _KNOWN_KEYS:
+        raise Unsupported(f"its saved trees hold {min(unknown)}, which is unknown")
     # After early stopping an estimator predicts with its best iteration, a booster with all.
     best = None if bare else learner["attributes"].get("best_iteration")
     count = saved["iteration_indptr"][-1 if best is None else int(best) + 1]
     outputs = np.array(saved["tree_info"][:count])
     start = np.array(json.loads(learner["learner_model_param"]["base_score"]), np.float32).astype(float)
     forest = _forest(saved["trees"][:count], outputs, np.broadcast_to(inverse(start), outputs.max() + 1))
+    if objective == "reg:quantileerror" and len(forest.offset) > 1 and _sorts_outputs(booster, len(forest.offset)):
+        link = partial(np.sort, axis=1)
     missing = np.nan if bare else np.float32(model.missing)
     columns = partial(_columns, encodings=saved.get("cats", {}).get("enc"), missing=missing)
     classifier = model.classes is not None if bare else hasattr(model, "classes_")
     return TreeModel(forest, links.classifier(link) if classifier else {"predict": link}, columns)
+
+
+def _sorts_outputs(booster: Any, outputs: int) -> bool:
+    """Newer releases sort each row's quantiles. Starting scores in falling order show whether this one does."""
+    import xgboost
+
+    falling = 1e30 * np.arange(outputs, 0, -1)[None]
+    row = xgboost.DMatrix(np.full((1, booster.num_features()), np.nan), base_margin=falling, nthread=1)
+    first, *_, last = booster.predict(row, validate_features=False)[0]
+    return bool(first < last)
 
 
 def _columns(data: Any, encodings: list[dict[str, Any]] | None, missing: Any) -> ColumnReader:

@@ -1,0 +1,74 @@
+"""Before a fast path is used, it must give the model's own predictions: on rows of the table, and on shuffled ones."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from revimp.importance.shuffle.models.general import own_response
+from revimp.importance.shuffle.models.predictor import Predictor, rounding_scale
+from revimp.importance.shuffle.tables import as_table
+from revimp.importance.unsupported import Unsupported
+
+SAMPLED_ROWS = 200
+UNUSUAL_ROWS = 1_000
+SHUFFLED_COLUMNS = 100  # of a wide table
+LANES = 8  # columns are dealt into so many sets, which are shuffled apart from each other
+
+
+def prove(predictor: Predictor, estimator: Any, data: Any, methods: list[str]) -> None:
+    """Raise `Unsupported` unless the predictor agrees with the estimator. Record the format of each method's output."""
+    if missing := set(methods) - predictor.links.keys():
+        raise Unsupported(f"its {missing.pop()} is unknown")
+    if not np.isfinite(predictor.raw).all():
+        raise Unsupported("its predictions are not finite")
+    rows = _telling_rows(predictor)
+    probe = _plain_then_shuffled(data, rows)
+    shuffled = as_table(probe).take(np.arange(len(rows), 2 * len(rows)))
+    raw = np.concatenate([predictor.raw[:, :, rows], predictor.raw_for(shuffled)], axis=2)
+    if methods == ["predict"]:  # labels alone would hide a small error
+        finer = [each for each in ("predict_proba", "decision_function") if each in predictor.links]
+        methods = methods + [each for each in finer if hasattr(estimator, each)][:1]
+    predictor.formats = {}
+    for method in methods:
+        work = as_table(probe).copy()  # a model may write to its input
+        own, predictor.formats[method] = own_response(estimator, method, work, predictor.classes, **predictor.options)
+        own = own[-1:] if method == "predict_proba" and len(own) == 2 else own
+        if not _agree(predictor.respond(raw, method)[0], own, raw[0], predictor.single or own.dtype == np.float32):
+            raise Unsupported(f"its own {method} gives other values on a sample of rows, plain and shuffled")
+
+
+def _telling_rows(predictor: Predictor) -> np.ndarray:
+    """An even sample, the rows with extreme predictions, and those that reach rare branches."""
+    raw, unusual = predictor.raw[0], np.unique(predictor.unusual_rows)
+    sample = _thinned(np.arange(raw.shape[1]), SAMPLED_ROWS)
+    return np.unique(np.concatenate([sample, raw.argmin(axis=1), raw.argmax(axis=1), _thinned(unusual, UNUSUAL_ROWS)]))
+
+
+def _thinned(values: np.ndarray, most: int) -> np.ndarray:
+    return values[:: max(1, -(-len(values) // most))]
+
+
+def _plain_then_shuffled(data: Any, rows: np.ndarray) -> Any:
+    """The rows as they are, and then the same values in new combinations."""
+    random, table = np.random.default_rng(0), as_table(data)
+    donors = [np.concatenate([rows, random.permutation(rows)]) for _ in range(min(LANES, table.width))]
+    if sparse.issparse(data):
+        lanes = np.array_split(np.arange(table.width), len(donors))
+        return sparse.hstack([data[each][:, lane] for each, lane in zip(donors, lanes, strict=True)], format="csr")
+    columns = random.permutation(table.width)[:SHUFFLED_COLUMNS].tolist()
+    probe = table.take(np.tile(rows, 2))
+    for lane, each in enumerate(donors):
+        probe = table.swap(probe, tuple(columns[lane :: len(donors)]), each)
+    return probe
+
+
+def _agree(ours: np.ndarray, own: np.ndarray, raw: np.ndarray, single: bool) -> bool:
+    if ours.shape != own.shape:
+        return False
+    if own.dtype.kind == "f":
+        return bool((np.abs(ours - own) <= (3e-5 if single else 1e-10) * rounding_scale(own)).all())
+    # Rounding decides between classes that are tied.
+    ordered = np.sort(raw[:, (ours != own)[0]], axis=0)
+    gaps = ordered[-1] - ordered[-2] if len(raw) > 1 else np.abs(ordered[0])
+    return bool((gaps < 1e-6).all())
