@@ -1,4 +1,4 @@
-"""Decide what a column of text holds (numbers, dates or categories) and convert it."""
+"""The one typer: decide what a column of text holds (numbers, dates or categories) and convert it."""
 
 import re
 import unicodedata
@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from revimp.errors import InputError
-from revimp.reading import numbers
 from revimp.reading.dates import DATE, to_dates
-from revimp.reading.grid import Grid, Request, folded
-from revimp.reading.numbers import EXACT_BELOW, MISSING, Printed
+from revimp.reading.grid import EXACT_BELOW, Grid, is_text, stripped
+from revimp.reading.numbers import MISSING, Numeral, marks_in, parse, plain_pattern
+from revimp.reading.options import ReadOptions, folded
 
 _NUMBER_LIKE = r"^[-+−–－($€£¥ ]*[.,]?[0-9０-９]|^[-+−]?(?i:inf|infinity|∞)$"
 _OPEN_CLASS = re.compile(r"\d+ ?(\+|(or )?(more|less).*)|[<>≤≥]=? ?\d+")
@@ -22,29 +22,18 @@ _FEW_CATEGORIES = 200
 _INT64_BELOW = 2**63
 
 
-def stripped(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_trim(column, " \t\r\n\u202f\u3000\u200b\ufeff")
-
-
-def lost_digits(column: pa.ChunkedArray) -> bool:
-    """Whether a column of whole numbers holds one too long for the float that it has to become."""
-    if pa.types.is_floating(column.type) or (pa.types.is_integer(column.type) and column.null_count):
-        return bool((pc.max(pc.abs(column)).as_py() or 0) >= EXACT_BELOW)
-    return False
-
-
 class _Column:
     """One column of text. The work is done on its distinct cells, which `expand` turns back into rows."""
 
-    def __init__(self, name: str, column: pa.ChunkedArray, grid: Grid, request: Request, notes: list[str]) -> None:
-        self.name, self.grid, self.request, self.notes = name, grid, request, notes
+    def __init__(self, name: str, column: pa.ChunkedArray, grid: Grid, options: ReadOptions) -> None:
+        self.name, self.grid, self.options = name, grid, options
         raw = column.dictionary_encode().combine_chunks()
         self.written, self.written_codes = raw.dictionary, raw.indices
         self.cells = stripped(self.written)
         encoded = self.cells.dictionary_encode()
         self.distinct, self.codes = encoded.dictionary, encoded.indices.take(raw.indices).to_numpy()
         self.counts = np.bincount(self.codes, minlength=len(self.distinct))
-        self.present = ~self.among([*MISSING, *(request.missing or ())])
+        self.present = ~self.among([*MISSING, *(options.missing or ())])
 
     def among(self, values: list[str]) -> np.ndarray:
         return pc.is_in(self.distinct, pa.array(values, self.distinct.type)).to_numpy(zero_copy_only=False)
@@ -52,67 +41,87 @@ class _Column:
     def matching(self, pattern: str) -> np.ndarray:
         return pc.match_substring_regex(self.distinct, pattern).to_numpy(zero_copy_only=False) & self.present
 
+    def all_match(self, pattern: str) -> bool:
+        return bool(self.present.any() and (self.matching(pattern) == self.present).all())
+
     def listed(self, mask: np.ndarray) -> list[str]:
         return self.distinct.filter(mask).to_pylist()
+
+    def first(self, mask: np.ndarray) -> str:
+        return self.distinct[int(mask.argmax())].as_py()
 
     def share(self, mask: np.ndarray) -> float:
         return self.counts[mask].sum() / self.counts[self.present].sum()
 
     def expand(self, values: pa.Array) -> pa.Array:
-        """A value for each distinct cell that is not missing → a value for each row."""
+        """From a value for each distinct cell that is not missing to a value for each row."""
         return values.take(pa.array((np.cumsum(self.present) - 1)[self.codes], mask=~self.present[self.codes]))
 
     def refuse(self, cell: str, complaint: str) -> InputError:
         line = self.grid.line_of(int((self.codes == pc.index(self.distinct, cell).as_py()).argmax()))
-        return self.request.error(line, f"{cell[:60]!r} in column {self.name!r} {complaint}.")
+        return self.options.error(line, f"{cell[:60]!r} in column {self.name!r} {complaint}.")
+
+    def note(self, text: str) -> None:
+        self.options.notes.append(f"Column {self.name!r} {text}.")
 
     def note_text(self, mask: np.ndarray, reason: str) -> None:
-        cell = self.distinct[int(mask.argmax())].as_py()
-        self.notes.append(f"Column {self.name!r} was read as text, because {cell[:60]!r} {reason}.")
+        self.note(f"was read as text, because {self.first(mask)[:60]!r} {reason}")
 
     def refuse_stray(self, mask: np.ndarray, kind: str) -> InputError:
         return self.refuse(
-            self.distinct[int(mask.argmax())].as_py(),
+            self.first(mask),
             f"is not a {kind}, unlike others there. Correct or empty the cell, list the value under missing, "
             "or list the column under as_text if it holds categories",
         )
 
     @cached_property
-    def printed(self) -> list[Printed] | None:
+    def plain_mark(self) -> str | None:
+        """The decimal mark, if all cells are plain numbers and some show it. Arrow converts those much sooner."""
+        if self.name in self.options.as_text:
+            return None
+        for mark in self.options.decimal or ".,":
+            if self.all_match(f"^{plain_pattern(mark)}$") and not self.matching(r"^-?\d{16,}$").any():
+                fractions = self.distinct.filter(self.matching(f"[{mark}]"))
+                if self.options.decimal or not len(fractions) or marks_in(fractions[:100].to_pylist()):
+                    return mark
+        return None
+
+    @cached_property
+    def numerals(self) -> list[Numeral] | None:
         """The distinct numbers, or None if this is not a column of numbers."""
         like = self.matching(_NUMBER_LIKE)
-        if self.name in self.request.as_text or not like.any():
+        if self.name in self.options.as_text or not like.any():
             return None
         like &= ~self.matching(r"\d[-/:]\d")
         if self.share(like) < 0.5 and (self.present & ~like).sum() > 3:
             return None
-        if (codes := self.matching(_CODE)).any():
-            self.note_text(codes, "looks like a code")
+        if self.matching(_CODE).any():
+            self.note_text(self.matching(_CODE), "looks like a code")
             return None
-        if (self.matching(r"^\(.*\)$|-$") == self.present).all():  # (1), (2) and 50-, 55- are labels, not debts
+        if self.all_match(r"^\(.*\)$|-$"):  # (1), (2) and 50-, 55- are labels, not debts
             self.note_text(self.present, "may not be a negative number")
             return None
-        parsed = dict(zip(np.flatnonzero(like).tolist(), map(numbers.parse, self.listed(like)), strict=True))
-        found = {position: number for position, number in parsed.items() if number}
+        parsed = zip(np.flatnonzero(like).tolist(), map(parse, self.listed(like)), strict=True)
+        found = {position: number for position, number in parsed if number}
         units = {number.unit.strip() for number in found.values()}
-        fractions = any(len(number.marks) == 1 for number in found.values())
-        if len(units) > 1 or not (fractions or all(n.unit[:1].isspace() for n in found.values())):
+        fractions = any(number.only_mark for number in found.values())
+        if len(units) > 1 or not (fractions or all(number.unit[:1].isspace() for number in found.values())):
             found = {position: number for position, number in found.items() if number.known_unit or not number.unit}
-        strays = self.present.copy()
-        strays[list(found)] = False
         if not found:
             return None
-        if strays.any():
-            if not self._is_mixed(strays, list(found.values())):
-                raise self.refuse_stray(strays, "number")
-            self.note_text(strays, "is not a number")
-            return None
-        return list(found.values())
+        strays = self.present.copy()
+        strays[list(found)] = False
+        if not strays.any():
+            return list(found.values())
+        if not self._is_mixed(strays, list(found.values())):
+            raise self.refuse_stray(strays, "number")
+        self.note_text(strays, "is not a number")
+        return None
 
-    def _is_mixed(self, strays: np.ndarray, found: list[Printed]) -> bool:
+    def _is_mixed(self, strays: np.ndarray, found: list[Numeral]) -> bool:
         """Whether numbers and other cells are categories alike (tickets; 0, 1, 2, 3+), not numbers with mistakes."""
         share, kinds = 1 - self.share(strays), int(strays.sum())
-        if any(len(number.marks) == 1 for number in found):
+        if any(number.only_mark for number in found):
             return share < 0.5 and (kinds > 3 or len(found) < kinds)
         if len(found) <= 12 and all(map(_OPEN_CLASS.fullmatch, self.listed(strays))):
             return True
@@ -122,45 +131,50 @@ class _Column:
 
     @property
     def decimal_marks(self) -> set[str]:
-        return {number.marks for number in self.printed or () if len(number.marks) == 1}
+        if self.plain_mark:
+            return {self.plain_mark} if self.matching("[.,]").any() else set()
+        return {number.only_mark for number in self.numerals or () if number.only_mark}
 
-    def _decimal_mark(self, printed: list[Printed], in_file: set[str]) -> str:
-        for marks in ({self.request.decimal or ""} - {""}, self.decimal_marks):
-            if marks:
-                return max(sorted(marks), key=lambda mark: sum(mark in number.marks for number in printed))
-        cells = self.listed(self.present)
-        doubtful = next((c for c, n in zip(cells, printed, strict=True) if re.search("[.,]", n.digits)), None)
+    def _decimal_mark(self, numerals: list[Numeral], in_file: set[str]) -> str:
+        if self.options.decimal:
+            return self.options.decimal
+        if self.decimal_marks:
+            return max(sorted(self.decimal_marks), key=lambda mark: sum(mark in each.readings for each in numerals))
         if len(in_file) == 1:
             return next(iter(in_file))
-        if doubtful and (self.grid.separator == ";" or in_file or any("," in number.digits for number in printed)):
-            raise self.refuse(
-                doubtful, "could have a decimal or a thousands mark. Set decimal to '.' or ',', or drop thousands marks"
-            )
+        doubtful = [cell for cell, number in zip(self.listed(self.present), numerals, strict=True) if number.in_doubt]
+        if doubtful and (self.grid.separator == ";" or in_file or any("," in cell for cell in doubtful)):
+            fix = "Set decimal to '.' or ',', or drop thousands marks"
+            raise self.refuse(doubtful[0], f"could have a decimal or a thousands mark. {fix}")
         return "."
 
     def as_numbers(self, marks_in_file: set[str]) -> pa.Array | None:
-        if not (printed := self.printed):
+        if self.plain_mark:
+            cells = pc.replace_substring(self.distinct.filter(self.present), ",", ".")
+            return self.expand(cells.cast(pa.float64() if self.matching("[.,eE]").any() else pa.int64()))
+        if self.name not in self.options.as_text and self.among(["", "NA"]).all():
+            return pa.nulls(len(self.codes), pa.float64())
+        if not self.numerals:
             return None
-        mark = self._decimal_mark(printed, marks_in_file)
-        unit = printed[0].unit.strip()
-        for cell, number in zip(self.listed(self.present), printed, strict=True):
-            if mark not in number.marks:
+        mark = self._decimal_mark(self.numerals, marks_in_file)
+        unit = self.numerals[0].unit.strip()
+        for cell, number in zip(self.listed(self.present), self.numerals, strict=True):
+            if mark not in number.readings:
                 raise self.refuse(cell, f"does not have the decimal mark {mark!r}. Use one mark throughout")
             if number.unit.strip() != unit:
                 raise self.refuse(cell, "differs in its unit from the cells above. Use one unit, or none")
-        plain = [number.plain(mark) for number in printed]
-        whole = all(re.fullmatch(r"-?\d+", cell) for cell in plain)
-        if whole and any(len(cell) > 15 for cell in plain):
-            limit = _INT64_BELOW if self.present.all() else EXACT_BELOW
-            if any(len(cell) > 20 or abs(int(cell)) >= limit for cell in plain):
-                return None
+        plain = [number.readings[mark] for number in self.numerals]
+        whole = all(cell.lstrip("-").isdigit() for cell in plain)
+        limit = _INT64_BELOW if self.present.all() else EXACT_BELOW
+        if whole and any(len(cell) > 20 or abs(int(cell)) >= limit for cell in plain):
+            return None
         if unit:
-            self.notes.append(f"Column {self.name!r} was read as numbers, without its unit {unit!r}.")
+            self.note(f"was read as numbers, without its unit {unit!r}")
         return self.expand(pa.array(list(map(int if whole else float, plain))))
 
     def as_dates(self) -> pa.Array | None:
         like = self.matching(f"^{DATE}$")
-        if self.name in self.request.as_text or not like.any():
+        if self.name in self.options.as_text or not like.any():
             return None
         strays = self.present & ~like
         if not strays.any():
@@ -170,19 +184,18 @@ class _Column:
         return None
 
     def as_text(self, numbers_use_na: Callable[[], bool]) -> pa.ChunkedArray:
-        absent = pc.is_in(self.cells, pa.array(["", *(self.request.missing or ())], self.cells.type))
-        if self.request.missing is None and self.among(["NA"]).any():
-            codes = self.present.any() and (self.matching("^[A-Z]{2,5}$") == self.present).all()
+        absent = pc.is_in(self.cells, pa.array(["", *(self.options.missing or ())], self.cells.type))
+        if self.options.missing is None and self.among(["NA"]).any():
             if self.grid.quotes_text:
                 absent = pc.or_(absent, pc.equal(self.written, "NA"))
-            elif not codes and numbers_use_na():
+            elif not self.all_match("^[A-Z]{2,5}$") and numbers_use_na():
                 absent = pc.or_(absent, pc.equal(self.cells, "NA"))
-                self.notes.append(
+                self.options.notes.append(
                     f"NA in column {self.name!r} was read as missing, as in the file's number columns. "
                     "If it is a category, set missing to an empty list."
                 )
             else:
-                self.notes.append(
+                self.options.notes.append(
                     f"NA in column {self.name!r} was kept as a category. If it means missing, list it under missing."
                 )
         self._note_near_twins()
@@ -194,55 +207,34 @@ class _Column:
         for cell in self.distinct.to_pylist() if len(self.distinct) <= _FEW_CATEGORIES else ():
             twin = seen.setdefault(folded(unicodedata.normalize("NFKC", cell)).rstrip(".") or cell, cell)
             if twin != cell:
-                self.notes.append(f"Column {self.name!r} has {twin!r} and {cell!r} as two categories.")
+                self.note(f"has {twin!r} and {cell!r} as two categories")
                 return
 
 
-def _plain(column: pa.ChunkedArray, name: str, grid: Grid, request: Request) -> pa.ChunkedArray:
-    """The column as numbers, if all its cells are numbers beyond doubt; else as it is."""
-    if not pa.types.is_large_string(column.type) or name in request.as_text or not len(column):
-        return column
-    first = [cell.strip() for cell in column[:100].to_pylist()]
-    marks = numbers.decimal_marks("\n".join(first))
-    if len(marks) > 1 or any(cell[-1].isalpha() for cell in first if cell not in MISSING):
-        return column
-    cells = stripped(column)
-    mark = request.decimal or next(iter(marks), "." if grid.separator in (",", " ") else None)
-    values = pc.if_else(pc.is_in(cells, pa.array([*MISSING], cells.type)), None, cells)
-    if values.null_count == len(values):
-        return values.cast(pa.float64()) if set(cells.unique().to_pylist()) <= {"", "NA"} else column
-    whole = r"-?(0|[1-9]\d{0,14})"
-    if pc.all(pc.match_substring_regex(values, f"^{whole}$")).as_py():
-        return values.cast(pa.int64())
-    fraction = rf"^({whole}([{mark}]\d+)?|-?[{mark}]\d+)([eE][-+]?\d+)?$"
-    if mark and pc.all(pc.match_substring_regex(values, fraction)).as_py():
-        grid.decimal_marks |= marks
-        return (pc.replace_substring(values, ",", ".") if mark == "," else values).cast(pa.float64())
-    return column
-
-
-def typed(names: list[str], grid: Grid, request: Request, notes: list[str]) -> Iterator[pa.ChunkedArray | pa.Array]:
-    """Each column of the grid as numbers, dates or text."""
-    columns = [_plain(column, name, grid, request) for name, column in zip(names, grid.columns, strict=True)]
-    texts = {
-        position: _Column(names[position], column, grid, request, notes)
-        for position, column in enumerate(columns)
-        if pa.types.is_large_string(column.type)
-    }
+def typed(names: dict[int, str], grid: Grid, options: ReadOptions) -> Iterator[pa.ChunkedArray | pa.Array]:
+    """The grid's columns at the positions in `names`, as numbers, dates or text."""
+    columns = {position: grid.columns[position] for position in names}
+    if grid.as_written is None:
+        yield from columns.values()
+        return
+    as_written = grid.as_written
+    texts = {at: _Column(names[at], column, grid, options) for at, column in columns.items() if is_text(column)}
     marks = grid.decimal_marks.union(*(text.decimal_marks for text in texts.values()))
 
     @cache
     def numbers_use_na() -> bool:
-        numeric = {name for i, name in enumerate(names) if i not in texts or texts[i].printed}
-        if not any(column.null_count for column in columns) and not numeric.intersection(names[i] for i in texts):
-            return False
-        cells = zip(grid.layout.names, grid.as_written(), strict=True)
-        return any(pc.any(pc.equal(stripped(column), "NA")).as_py() for name, column in cells if name in numeric)
+        for text in texts.values():
+            if text.among(["NA"]).any() and (text.plain_mark or text.numerals or not text.present.any()):
+                return True
+        with_gaps = [position for position, column in columns.items() if column.null_count]
+        written = as_written() if with_gaps else []
+        return any(pc.any(pc.equal(stripped(written[position]), "NA")).as_py() for position in with_gaps)
 
-    for position, column in enumerate(columns):
-        if (text := texts.get(position)) is None:
+    for position, column in columns.items():
+        if position not in texts:
             yield column
-        elif (converted := text.as_numbers(marks)) is not None or (converted := text.as_dates()) is not None:
-            yield converted
-        else:
-            yield text.as_text(numbers_use_na)
+            continue
+        converted = texts[position].as_numbers(marks)
+        if converted is None:
+            converted = texts[position].as_dates()
+        yield texts[position].as_text(numbers_use_na) if converted is None else converted

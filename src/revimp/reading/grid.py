@@ -1,218 +1,188 @@
-"""Find the table among the rows of a text file or sheet: its header, its cells and their line numbers."""
+"""The cells below the header as Arrow columns. Arrow parses a regular text file; other rows are gathered one by one."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice, pairwise
-from typing import NamedTuple
+from functools import cache
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from revimp.errors import InputError
+from revimp.reading.delimited import Delimited
+from revimp.reading.layout import Layout, Row, find_layout, misfit
+from revimp.reading.numbers import MISSING, marks_in, plain_pattern
+from revimp.reading.options import ReadOptions
 
-MAX_COLUMNS = 100_000
-TOO_WIDE = f"there are more than {MAX_COLUMNS:,} columns. Keep only those that you need."
-ROW_NAMES = "rownames"
-_HEAD_ROWS, _HEAD_CELLS, _BATCH_CELLS = 100, 20_000, 200_000
-_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-
-
-class Row(NamedTuple):
-    """Cells as written, and the 1-based line on which they start."""
-
-    line: int
-    cells: list[str]
-
-    @property
-    def extent(self) -> int:
-        """The number of cells up to the last that holds something."""
-        end = len(self.cells)
-        while end and not self.cells[end - 1].strip():
-            end -= 1
-        return end
-
-
-@dataclass(frozen=True)
-class Request:
-    """The arguments of `read_table`."""
-
-    path: str
-    text: bool
-    row_names: bool
-    columns: Sequence[str]
-    as_text: Sequence[str]
-    decimal: str | None
-    missing: Sequence[str] | None
-
-    def error(self, line: int | None, message: str) -> InputError:
-        return InputError(f"{self.path}{f', line {line}' if line else ''}: {message}")
-
-    def spelled(self, names: Sequence[str]) -> list[str]:
-        """`names` stripped, and spelled as the caller does where only letter case and spacing differ."""
-        names = [name.strip() for name in names]
-        if not self.columns and not self.as_text:
-            return names
-        present, counts = set(names), Counter(map(folded, names))
-        wanted = {folded(name): name for name in (*self.as_text, *self.columns) if name not in present}
-        exact = {*self.as_text, *self.columns}
-        return [n if n in exact or counts[folded(n)] > 1 else wanted.get(folded(n), n) for n in names]
-
-
-@dataclass
-class Layout:
-    """Where the table starts. `names` has an entry for each cell of a row; an unnamed column's is empty."""
-
-    names: list[str]
-    header: Row | None
-    sample: list[Row]
-    short_header: bool = False
+EXACT_BELOW = 2**53
+_MB = 1024**2
+_BATCH_CELLS = 200_000
+_NO_MARK = "\x01"  # as Arrow's decimal mark, it leaves every fraction as text
 
 
 @dataclass
 class Grid:
-    """The cells below the header: a column of text, or of numbers that the parser has converted, for each name."""
+    """A column for each name of the layout: of text, or of what the parser has converted or the file has stored."""
 
     layout: Layout
     columns: list[pa.ChunkedArray]
     line_of: Callable[[int], int]
-    as_written: Callable[[], list[pa.ChunkedArray]]  # a column of text for each name of the layout
+    as_written: Callable[[], list[pa.ChunkedArray]] | None  # the columns as text; None if the file states their types
     separator: str = ""
-    typed: bool = False  # the file states each column's type
     decimal_marks: set[str] = field(default_factory=set)  # those that converted columns have shown
     quotes_text: bool = False  # as R does, so that a bare NA is missing and a quoted one is not
-    number_cells: set[tuple[int, int]] = field(default_factory=set)  # line and position, in a workbook
 
 
-def tidied(text: str) -> str:
-    """Text without the differences that cannot be seen: decomposed accents, no-break spaces and NUL padding."""
-    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\0", "")
+def is_text(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_large_string(column.type)
 
 
-def folded(name: str) -> str:
-    return " ".join(name.split()).casefold()
+def stripped(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_trim(column, " \t\r\n\u202f\u3000\u200b\ufeff")
 
 
-def _is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell.strip()) is not None
+def is_blank(column: pa.ChunkedArray) -> np.ndarray:
+    blank = pc.equal(stripped(column), "") if is_text(column) else column.is_null()
+    return blank.fill_null(True).to_numpy()
 
 
-def _is_words(row: Row) -> bool:
-    return not any(map(_is_number, row.cells))
+def lost_digits(column: pa.ChunkedArray) -> bool:
+    """Whether a column of whole numbers holds one too long for the float that it has to become."""
+    if pa.types.is_floating(column.type) or (pa.types.is_integer(column.type) and column.null_count):
+        return bool((pc.max(pc.abs(column)).as_py() or 0) >= EXACT_BELOW)
+    return False
 
 
-def filled(rows: Iterable[Row]) -> Iterator[Row]:
-    """The rows that hold something other than the code fence of a pasted table."""
-    return (row for row in rows if (extent := row.extent) > 1 or (extent and not row.cells[0].startswith("```")))
-
-
-def head_of(rows: Iterator[Row]) -> list[Row]:
-    """Take enough rows to find the header and to see what the columns hold."""
-    head, cells = [], 0
-    for row in islice(rows, _HEAD_ROWS):
-        head.append(row)
-        cells += len(row.cells)
-        if cells > _HEAD_CELLS and len(head) > 3:
-            break
-    return head
-
-
-def expected_names_in(row: Row, request: Request) -> int:
-    return len({*map(folded, request.columns)}.intersection(map(folded, row.cells))) if request.columns else 0
-
-
-def _header_position(head: list[Row], request: Request) -> int:
-    """The first row that is not a title, a comment or a key with its value."""
-    extents = [row.extent for row in head]
-    common = Counter(extents[len(head) // 2 :])
-    width = max(common, key=lambda extent: (common[extent], extent))
-    matches = [expected_names_in(row, request) if row.extent > 1 or width == 1 else 0 for row in head[:20]]
-    if max(matches) > 1:
-        return matches.index(max(matches))
-    full = next(position for position, extent in enumerate(extents) if extent >= width)
-    if full and max(extents[:full]) <= 2 and not any(matches[:full]) and _is_words(head[full]):
-        set_apart = head[full].line > head[full - 1].line + 1
-        if set_apart or full > 1:
-            return full
-    for position, (row, below) in enumerate(pairwise(head)):
-        if row.cells[0].startswith("#") and below.cells[0].startswith("#") and row.extent != width:
-            continue
-        if row.extent >= width or (position < len(matches) and matches[position]):
-            return position
-        # A narrow row is passed over only if it cannot be the header: a ragged table is reported, never trimmed.
-        cells = sum(bool(cell.strip()) for cell in row.cells)
-        title = cells == 1 and (_is_words(below) or below.line > row.line + 1)
-        too_narrow = row.extent < width - 1 and (_is_words(below) or below.extent < width - 1)
-        if not (title or too_narrow or cells * 2 < width):
-            return position
-    return len(head) - 1
-
-
-def _is_data(row: Row, below: Row | None, request: Request) -> bool:
-    """Whether a first row is data. Numbers can be names too, if they run in order as years or wavelengths do."""
-    cells = row.cells[: row.extent]
-    kinds = [_is_number(cell) for cell in cells]
-    if not any(kinds) or not cells[0].strip() or expected_names_in(row, request):
-        return False
-    if below and any(not kind and _is_number(cell) for kind, cell in zip(kinds, below.cells, strict=False)):
-        return False
-    numbers = [cell.strip() for cell, kind in zip(cells, kinds, strict=True) if kind]
-    steps = np.diff([float(cell.replace(",", ".").replace("−", "-")) for cell in numbers])
-    whole = all(map(str.isdigit, numbers))
-    if request.row_names:
-        whole_below = below is None or all(cell.strip().isdigit() for cell in below.cells if _is_number(cell))
-        return not (whole and len(cells) > 1 and (steps == 1).all() and not whole_below)
-    in_order = (steps > 0).all() or (steps < 0).all()
-    counted = numbers[0] == "0" and (steps == 1).all()
-    years = all(re.fullmatch(r"(18|19|20)\d\d", cell) for cell in numbers)
-    return not (counted or (in_order and (years or len(numbers) > 8 or (whole and not all(kinds)))))
-
-
-def find_layout(head: list[Row], request: Request) -> Layout:
-    if not head:
-        raise request.error(None, "the file holds no table. Export or download it again.")
-    header, *sample = head[_header_position(head, request) :]
-    if len(header.cells) > MAX_COLUMNS:
-        raise request.error(header.line, TOO_WIDE)
-    if not request.text and _is_data(header, sample[0] if sample else None, request):
-        if request.row_names:
-            return Layout([""] * len(header.cells), None, [header, *sample])
-        shown = ", ".join(header.cells[:4])
-        raise request.error(header.line, f"this row ({shown}) holds data, not names. Add a header that names columns.")
-    names = request.spelled(header.cells)
-    if request.row_names and names[0].startswith("# "):  # numpy.savetxt's header
-        names[0] = names[0][2:]
-    elif names[0] == "#" and sample and len(sample[0].cells) == len(names) - 1:
-        del names[0]
-    longer = bool(sample) and all(len(row.cells) == len(names) + 1 for row in sample)
-    short_header = longer and not request.text and any(row.extent > len(names) for row in sample)
-    return Layout([""] * short_header + names, header, sample, short_header)
-
-
-def collect(layout: Layout, rest: Iterator[Row], request: Request) -> Grid:
+def grid_of_rows(layout: Layout, rest: Iterator[Row], options: ReadOptions) -> Grid:
     """Gather rows into columns of text, and refuse a row whose cells do not line up with the header."""
     width = len(layout.names)
     named = Row(0, layout.names).extent or width
-    rows, lines = chain(layout.sample, rest), []
-    chunks = []
+    rows, lines, chunks = chain(layout.sample, rest), [], []
     while batch := list(islice(rows, max(1, _BATCH_CELLS // width))):
         for row in batch:
             lines.append(row.line)
-            if len(row.cells) == width:
-                continue
-            # Claims are typed by hand, with the optional cells left off; a short row of data has lost something.
-            if row.extent > width or (len(row.cells) < named and not request.text):
-                raise request.error(
-                    row.line,
-                    f"the row that starts with {row.cells[0][:40]!r} has {len(row.cells)} cells, but the table has "
-                    f"{named} columns. Complete or delete the row, and quote any cell that holds the separator.",
-                )
-            row.cells[:] = (row.cells + [""] * width)[:width]
+            if len(row.cells) != width:
+                if row.extent > width or len(row.cells) < named:
+                    raise misfit(row, named, options)
+                row.cells[:] = (row.cells + [""] * width)[:width]
         chunks.append(pa.array(list(chain.from_iterable(row.cells for row in batch)), pa.large_string()))
-    cells = pa.concat_arrays(chunks) if chunks else pa.array([], pa.large_string())
+    cells = pa.chunked_array(chunks, pa.large_string()).combine_chunks()
     del chunks
     starts = np.arange(len(lines)) * width
-    columns = [pa.chunked_array([cells.take(starts + i)]) for i in range(width)]
+    columns = [pa.chunked_array([cells.take(starts + position)]) for position in range(width)]
     return Grid(layout, list(columns), lines.__getitem__, lambda: columns)
+
+
+def grid_of_text(text: Delimited, options: ReadOptions) -> Grid:
+    if b'"' in text.data and b"N" in text.data:
+        # Neither parser tells which cells were quoted. The space, stripped later, sets R's text "NA" apart from NA.
+        text = text._replace(data=re.sub(rb'"NA"(?<!""NA")(?!")', b'"NA "', text.data))
+    rows = text.rows(options)
+    layout = find_layout(rows, options)
+
+    @cache
+    def by_row() -> Grid:
+        return grid_of_rows(layout, rows, options)
+
+    # A blank row leaves no trace in Arrow's result, so lines are counted only when a message needs one.
+    grid = _regular_grid(text, layout, lambda row: by_row().line_of(row), options) or by_row()
+    grid.separator = text.separator
+    if layout.header:
+        header = next(islice(text.lines(), layout.header.line - 1, None)).strip()
+        grid.quotes_text = header.startswith('"') and header.count('"') >= 2 * layout.header.extent
+    return grid
+
+
+def _regular_grid(text: Delimited, layout: Layout, line_of: Callable[[int], int], options: ReadOptions) -> Grid | None:
+    """None if the file has anything on which Arrow and the csv module could disagree."""
+    if not layout.sample or (text.separator == " " and re.search(rb"  |\n | [\r\n]", text.data)):
+        return None
+    above = re.compile(rb"(?:[^\r\n]*+(?:\r\n?|\n)){%d}" % (layout.sample[0].line - 1)).match(text.data)
+    assert above
+    samples = _samples_of_numbers(layout, options)
+    seen = marks_in(samples.values())
+    mark = options.decimal or ("," if seen == {","} else ".")
+    if mark == text.separator or (not options.decimal and (len(seen) > 1 or (not seen and text.separator == ";"))):
+        mark = _NO_MARK
+    masked = _mask_leading_zeros(text.data, text.separator)
+
+    keys = [str(position) for position in range(len(layout.names))]
+
+    def parse(floats: Collection[int] = (), open_ended: Collection[int] = ()) -> list[pa.ChunkedArray]:
+        """The columns at the positions `open_ended` become numbers only if all their cells are. The rest is text."""
+        types = {
+            key: pa.float64() if at in floats else pa.large_string()
+            for at, key in enumerate(keys)
+            if at not in open_ended
+        }
+        columns = csv.read_csv(
+            pa.py_buffer(text.data if masked is None else masked).slice(above.end()),
+            # Each block costs a fixed time per column.
+            csv.ReadOptions(column_names=keys, block_size=min(max(_MB, len(keys) * 2048), 64 * _MB)),
+            csv.ParseOptions(delimiter=text.separator),
+            csv.ConvertOptions(
+                column_types=types,
+                null_values=[*MISSING, *(options.missing or ())],
+                true_values=[],
+                false_values=[],
+                decimal_point=mark,
+                check_utf8=False,
+            ),
+        ).columns
+        columns = [column.cast(pa.large_string()) if pa.types.is_string(column.type) else column for column in columns]
+        if masked is None:
+            return columns
+        return [pc.replace_substring(column, "\0", "0") if is_text(column) else column for column in columns]
+
+    whole = {position for position, sample in samples.items() if not re.search("[.,eE]", sample)}
+    try:
+        try:
+            columns = parse(floats=samples.keys() - whole, open_ended=whole)
+        except pa.ArrowInvalid:  # some later cell is no plain number
+            columns = parse(open_ended=samples)
+        if too_long := {position for position in whole if lost_digits(columns[position])}:
+            columns = parse(open_ended=samples.keys() - too_long)
+    except pa.ArrowInvalid:
+        return None
+    if b'"' in text.data:
+        cells = pa.chunked_array([chunk for each in columns if is_text(each) for chunk in each.chunks], "large_string")
+        if pc.any(pc.match_substring_regex(cells, r'[\r\n]|^ +"')).as_py():
+            return None
+    return Grid(layout, columns, line_of, parse, decimal_marks=seen)
+
+
+def _samples_of_numbers(layout: Layout, options: ReadOptions) -> dict[int, str]:
+    """By position, the first cells, one per line, of each column that starts with plain numbers."""
+    plain = re.compile(rf"(?:(?:{plain_pattern('.,')}|NA|)(?:\n|\Z))*+")
+    columns = map("\n".join, zip(*(row.cells for row in layout.sample), strict=False))
+    return {
+        position: cells
+        for position, (name, cells) in enumerate(zip(layout.names, columns, strict=False))
+        if plain.fullmatch(cells) and cells.strip("NA\n")
+        if name not in options.as_text and not (options.row_names and position == 0)
+    }
+
+
+def _mask_leading_zeros(data: bytes, separator: str) -> np.ndarray | None:
+    """A copy with NUL for the 0 that starts a cell such as 007, -038.9 or 0x1F, or None if there is no such cell.
+
+    Arrow would take these codes for numbers. NUL makes it leave their columns as text, and occurs nowhere else.
+    """
+    characters, masked = np.frombuffer(data, np.uint8), None
+    openers = list(f'{separator}\r\n\t "'.encode())
+    for start in range(0, len(characters), _MB // 4):
+        part = characters[start : start + _MB // 4 + 2]
+        follows_sign_or_opener = (part[:-2] <= ord("-")) | (part[:-2] == ord(separator))
+        zeros = start + 1 + np.flatnonzero(follows_sign_or_opener & (part[1:-1] == ord("0")) & (part[2:] >= ord("0")))
+        if not len(zeros):
+            continue
+        signed = np.isin(characters[zeros - 1], list(b"+-"))
+        is_code = np.isin(characters[zeros - 1 - signed], openers) & np.isin(
+            characters[zeros + 1], list(b"0123456789xX")
+        )
+        if is_code.any():
+            masked = characters.copy() if masked is None else masked
+            masked[zeros[is_code]] = 0
+    return masked

@@ -1,27 +1,23 @@
 """The one reader of data, weights and claims. docs/files.md gives its rules."""
 
-import gzip
-import io
 import re
-import zlib
-from collections import Counter
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+from pandas.api.types import is_string_dtype
 
-from revimp.reading import fetch
-from revimp.reading.columns import stripped, typed
-from revimp.reading.delimited import read_delimited, to_utf8
-from revimp.reading.grid import ROW_NAMES, Grid, Layout, Request
-from revimp.reading.numbers import decimal_marks, parse
-
-_UNNAMED = ("", ROW_NAMES, "Unnamed: 0")
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+from revimp.reading.columns import typed
+from revimp.reading.delimited import open_delimited
+from revimp.reading.grid import Grid, grid_of_rows, grid_of_text, is_blank, stripped
+from revimp.reading.layout import ROW_NAMES, UNNAMED, Layout, find_layout, named_positions
+from revimp.reading.numbers import is_number, parse, plain_pattern
+from revimp.reading.options import ReadOptions
+from revimp.reading.printed import printed_file
+from revimp.reading.unpack import content, format_of
+from revimp.reading.workbook import rows_of_table
 
 
 def read_table(
@@ -53,111 +49,51 @@ def read_table(
     missing: cells that mean "no value" in any column. Once it is given, an NA among text is missing only if listed.
     """
     listed = None if missing is None else [str(each).strip() for each in missing]
-    request = Request(str(path), text, row_names, tuple(columns), tuple(as_text), decimal, listed)
+    options = ReadOptions(str(path), text, row_names, tuple(columns), tuple(as_text), sheet, decimal, encoding, listed)
     if decimal not in (None, ".", ","):
-        raise request.error(None, f"{decimal!r} is not a decimal mark. Set decimal to '.' or ','.")
-    data = _content(Path(path), request)
-    notes: list[str] = []
-    if data.startswith(b"PAR1\x15"):
-        from revimp.reading.parquet import read_parquet
-
-        grid = read_parquet(data, request)
-    elif data.startswith(_WORKBOOKS):
-        from revimp.reading.workbook import read_workbook
-
-        grid = read_workbook(data, sheet, request)
-    else:
-        grid = read_delimited(to_utf8(data, encoding, request, notes), request)
-    frame = _as_printed(grid, request) if text else _as_data(grid, request, notes)
-    if not text and frame.empty:
-        raise request.error(None, "the table has no rows of data. Export or download it again.")
-    if notes:  # pandas copies attrs in every operation, so they are left empty where possible
-        frame.attrs["notes"] = notes
+        raise options.error(None, f"{decimal!r} is not a decimal mark. Set decimal to '.' or ','.")
+    frame = _as_printed(options) if text else _as_data(_grid(options), options)
+    if options.notes:
+        frame.attrs["notes"] = options.notes
     return frame
 
 
-def _content(path: Path, request: Request) -> bytes:
-    try:
-        if path.stat().st_size > fetch.MAX_BYTES:
-            raise request.error(None, f"{fetch.too_large()}.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise request.error(None, f"cannot read the file: {error.strerror}. Check the path.") from None
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(data)) as file:
-            while chunk := file.read(1024**2):
-                if unpacked.tell() + len(chunk) > fetch.MAX_BYTES:
-                    raise request.error(None, f"unpacked, {fetch.too_large()}.")
-                unpacked.write(chunk)
-    except (OSError, EOFError, zlib.error):
-        raise request.error(None, "the gzip file is cut off or damaged. Download or compress it again.") from None
-    return unpacked.getvalue()
-
-
-def _is_blank(column: pa.ChunkedArray) -> np.ndarray:
-    blank = pc.equal(stripped(column), "") if pa.types.is_large_string(column.type) else column.is_null()
-    return blank.fill_null(True).to_numpy()
-
-
-def _named_positions(grid: Grid, request: Request) -> list[int]:
-    """The columns to keep: all but those with neither name nor content, which trailing separators leave."""
-    names, header = grid.layout.names, grid.layout.header
-    kept = [i for i, name in enumerate(names) if name or not _is_blank(grid.columns[i]).all()]
-    if header is None:
-        return kept
-    if unnamed := [i for i in kept if i and not names[i]]:
-        raise request.error(
-            header.line, f"column {unnamed[0] + 1} holds values but has no name. Give the table one full header row."
-        )
-    _refuse_repeats([names[i] for i in kept], header.line, request)
-    return kept
-
-
-def _refuse_repeats(names: list[str], line: int | None, request: Request) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise request.error(line, f"several columns are named {repeated[0]!r}. Give each a name of its own.")
-
-
-def _as_printed(grid: Grid, request: Request) -> pd.DataFrame:
-    names = grid.layout.names
-    cells = {names[i]: stripped(grid.columns[i]).to_pylist() for i in _named_positions(grid, request)}
-    lines = pd.Index(list(map(grid.line_of, range(len(grid.columns[0])))), dtype="int64", name="line")
-    frame = pd.DataFrame(cells, index=lines, dtype="str")
-    if len(frame) and frame.columns[0] in _UNNAMED and frame.iloc[:, 0].str.fullmatch(r"\d+").all():
-        frame = frame.iloc[:, 1:]
-    # Prose and references ("Table 2.1", "pages 3,4") say nothing about the numbers.
-    numeric = re.compile(r"[-+−–<>≤≥=±%()×^eE\d.,\s]+")
-    marks = decimal_marks("\n".join(cell for column in cells.values() for cell in column if numeric.fullmatch(cell)))
-    usual = "," if grid.separator == ";" else "."
-    frame.attrs["decimal"] = request.decimal or (marks.pop() if len(marks) == 1 else usual)
-    frame.attrs["separator"] = grid.separator
-    frame.attrs["number_cells"] = {(line, names[position]) for line, position in grid.number_cells}
+def _as_printed(options: ReadOptions) -> pd.DataFrame:
+    file = printed_file(options)
+    lines = pd.Index(list(file.rows), dtype="int64", name="line")
+    frame = pd.DataFrame(list(file.rows.values()), index=lines, columns=file.names, dtype="str")
+    frame.attrs = {"decimal": file.decimal, "separator": file.separator, "number_cells": file.number_cells}
     return frame
 
 
-def _as_data(grid: Grid, request: Request, notes: list[str]) -> pd.DataFrame:
+def _grid(options: ReadOptions) -> Grid:
+    data = content(options)
+    if format_of(data) == "text":
+        return grid_of_text(open_delimited(data, options), options)
+    if format_of(data) == "workbook":
+        rows = rows_of_table(data, options)
+        return grid_of_rows(find_layout(rows, options), rows, options)
+    from revimp.reading.stored import stored_grid
+
+    return stored_grid(data, options)
+
+
+def _as_data(grid: Grid, options: ReadOptions) -> pd.DataFrame:
     layout = grid.layout
-    kept = _named_positions(grid, request)
-    grid.columns = [grid.columns[i] for i in kept]
-    if not grid.typed:
+    if grid.as_written:
         _drop_blank_rows(grid)
-    if layout.header:
-        names = [layout.names[i] or ROW_NAMES for i in kept]
-        _refuse_repeats(names, layout.header.line, request)
-    else:
-        names = [str(i + 1) for i in range(len(kept))]
-    labels = _take_labels(names, grid, request) if len(grid.columns[0]) else None
-    columns = grid.columns if grid.typed else list(typed(names, grid, request, notes))
-    frame = pa.table(columns, names=names).to_pandas()
+    kept = named_positions(layout, lambda position: not is_blank(grid.columns[position]).all(), options)
+    if not kept or not len(grid.columns[0]):
+        raise options.error(None, "the table has no rows of data. Export or download it again.")
+    names = {at: (layout.names[at] or ROW_NAMES) if layout.header else str(at + 1) for at in kept}
+    labels = _take_labels(names, grid, options)
+    frame = pa.table(list(typed(names, grid, options)), names=list(names.values())).to_pandas()
     if labels is not None:
         frame.index = labels
-    elif request.row_names and len(names) > 1 and _ends_in_labels(frame):
-        frame = frame.set_index(names[-1])
-    _refuse_total(frame, grid, request)
-    frame = _without_sentinels(frame, request)
+    elif options.row_names and len(names) > 1 and _ends_in_labels(frame):
+        frame = frame.set_index(frame.columns[-1])
+    _refuse_total(frame, grid, options)
+    _blank_listed_numbers(frame, options)
     if layout.header is None:
         frame.columns = pd.RangeIndex(frame.shape[1])
     return frame
@@ -167,52 +103,51 @@ def _drop_blank_rows(grid: Grid) -> None:
     """Arrow keeps rows of bare separators, which the lines of messages do not count."""
     blank = np.ones(len(grid.columns[0]), bool)
     for column in grid.columns:
-        blank &= _is_blank(column)
+        blank &= is_blank(column)
         if not blank.any():
             return
     grid.columns = [column.filter(~blank) for column in grid.columns]
 
 
-def _take_labels(names: list[str], grid: Grid, request: Request) -> pd.Index | None:
+def _take_labels(names: dict[int, str], grid: Grid, options: ReadOptions) -> pd.Index | None:
     """Remove the first column if it holds row numbers, or the labels that were asked for; return the labels."""
-    layout = grid.layout
-    unnamed = layout.header is not None and names[0] in _UNNAMED
-    if len(names) < 2 or not (unnamed or request.row_names):
+    layout, position = grid.layout, min(names)
+    unnamed = layout.header is not None and names[position] in UNNAMED
+    if len(names) < 2 or not (unnamed or options.row_names):
         return None
-    first = pd.Index(stripped(grid.columns[0].cast(pa.large_string())).fill_null("").to_pandas())
+    first = pd.Index(stripped(grid.columns[position].cast(pa.large_string())).fill_null("").to_pandas())
     numbered = first.is_unique and bool(first.str.fullmatch(r"0|[1-9]\d{0,8}").all())
-    like_r = grid.quotes_text or (len(names) > 2 and (numbered or request.row_names or grid.separator.isspace()))
+    like_r = grid.quotes_text or (len(names) > 2 and (numbered or options.row_names or grid.separator.isspace()))
     if layout.short_header and not (first.is_unique and like_r):
-        raise request.error(
+        raise options.error(
             layout.sample[0].line,
             "the rows have one cell more than the header. Name every column, and quote cells that hold the separator.",
         )
-    labels = None
-    if numbered and request.row_names:  # numbers out of order are labels
+    if numbered and options.row_names:  # numbers out of order are labels
         numbered = int(first[0]) <= 1 and bool((np.diff(first.astype(int)) == 1).all())
-    if not (unnamed and numbered):
-        if not request.row_names:
-            return None
-        # A named column of 1, 2, 3 beside fractions numbers the inputs.
-        counts = layout.header and list(first) == [str(i + 1) for i in range(len(first))] and _has_fractions(layout)
-        numbers = sum(bool((number := parse(cell)) and not number.unit) for cell in first if cell)
-        if not (unnamed or counts or numbers * 2 < len(first)):
-            return None
-        labels = first.rename(None if unnamed or layout.header is None else names[0])
-    del names[0], grid.columns[0]
-    return labels
+    if unnamed and numbered:
+        del names[position]
+        return None
+    if not options.row_names:
+        return None
+    # A named column of 1, 2, 3 beside fractions numbers the inputs.
+    counts = layout.header and numbered and first[0] == "1" and _has_fractions(layout)
+    if not (unnamed or counts or sum(map(is_number, first)) * 2 < len(first)):
+        return None
+    name = names.pop(position)
+    return first.rename(None if unnamed or layout.header is None else name)
 
 
 def _ends_in_labels(frame: pd.DataFrame) -> bool:
     last = frame.iloc[:, -1]
-    return last.dtype == "str" and last.is_unique and not any(map(parse, last.dropna()))
+    return is_string_dtype(last) and last.is_unique and not any(map(parse, last.dropna()))
 
 
 def _has_fractions(layout: Layout) -> bool:
     return any(re.search(r"\d[.,]\d", cell) for row in layout.sample for cell in row.cells[1:])
 
 
-def _refuse_total(frame: pd.DataFrame, grid: Grid, request: Request) -> None:
+def _refuse_total(frame: pd.DataFrame, grid: Grid, options: ReadOptions) -> None:
     if len(frame) < 3:
         return
     last = [frame.index[-1], *(column[-1].as_py() for column in grid.columns if pa.types.is_large_string(column.type))]
@@ -224,16 +159,13 @@ def _refuse_total(frame: pd.DataFrame, grid: Grid, request: Request) -> None:
     telling = sums & (values[-1] != 0) & (np.count_nonzero(values[:-1], axis=0) > 3)
     if sums.any() if label else telling.sum() >= max(2, len(telling) / 2):
         line = grid.line_of(len(frame) - 1)
-        raise request.error(line, f"the row {f'{label!r} ' if label else ''}sums the rows above it. Delete it.")
+        raise options.error(line, f"the row {f'{label!r} ' if label else ''}sums the rows above it. Delete it.")
 
 
-def _without_sentinels(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
-    """A number listed under `missing`, such as -999, is missing however it is spelled."""
-    plain = [
-        text for text in request.missing or () if re.fullmatch(r"[-+−]?(0|[1-9]\d*)([.,]\d+)?([eE][-+]?\d+)?", text)
-    ]
-    if sentinels := [float(text.replace("−", "-").replace(",", ".")) for text in plain]:
+def _blank_listed_numbers(frame: pd.DataFrame, options: ReadOptions) -> None:
+    """A plain number listed under `missing`, such as -999, is missing however it is spelled. `5a` is no such number."""
+    listed = [text.replace("−", "-") for text in options.missing or ()]
+    if numbers := [float(text.replace(",", ".")) for text in listed if re.fullmatch(plain_pattern(".,"), text)]:
         for name, column in frame.select_dtypes("number").items():
-            if (absent := column.isin(sentinels)).any():
-                frame[name] = column.mask(absent)
-    return frame
+            if column.isin(numbers).any():
+                frame[name] = column.mask(column.isin(numbers))

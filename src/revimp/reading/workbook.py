@@ -4,83 +4,96 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from revimp.errors import suggest
-from revimp.reading import fetch
-from revimp.reading.grid import Grid, Request, Row, collect, expected_names_in, filled, find_layout, head_of, tidied
-from revimp.reading.numbers import AMBIGUOUS
+from revimp.reading.layout import Row, filled, tidied
+from revimp.reading.numbers import readings
+from revimp.reading.options import ReadOptions
+from revimp.reading.unpack import require_within_limit
 
 MAX_CELLS = 50_000_000
 
 
-def read_workbook(data: bytes, sheet: str | int | None, request: Request) -> Grid:
-    try:
-        is_ods = False
+class _Workbook:
+    def __init__(self, data: bytes, options: ReadOptions) -> None:
+        self.is_ods = False
         if data.startswith(b"PK"):
-            _refuse_oversized(archive := zipfile.ZipFile(io.BytesIO(data)), request)
-            is_ods = "content.xml" in archive.namelist()
-            if is_ods and re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
-                raise request.error(None, "cells are merged across rows. Unmerge and fill them, or save it as xlsx.")
-        values = _sheet_values(CalamineWorkbook.from_filelike(io.BytesIO(data)), sheet, request, merges=not is_ods)
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            _refuse_oversized(archive, options)
+            self.is_ods = "content.xml" in archive.namelist()
+            if self.is_ods and re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
+                raise options.error(None, "cells are merged across rows. Unmerge and fill them, or save it as xlsx.")
+        self.book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+
+    def values(self, name: str) -> list[list]:
+        sheet = self.book.get_sheet_by_name(name, load_merged_cells=not self.is_ods)
+        return _filled_down(sheet.to_python(skip_empty_area=False), [] if self.is_ods else sheet.merged_cell_ranges)
+
+    def visible_sheets(self) -> dict[str, list[list]]:
+        """The values of each that holds any."""
+        sheets = {
+            each.name: self.values(each.name)
+            for each in self.book.sheets_metadata
+            if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
+        }
+        return {name: values for name, values in sheets.items() if values}
+
+
+@contextmanager
+def _opened(data: bytes, options: ReadOptions) -> Iterator[_Workbook]:
+    try:
+        yield _Workbook(data, options)
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise request.error(
+        raise options.error(
             None, f"this is not a readable workbook ({error}). Unpack it, remove its password or save it again."
         ) from None
-    # A table need not start in column A.
-    left = min((next((i for i, v in enumerate(row) if v != ""), len(row)) for row in values), default=0)
-    rows = _rows(values, left, request)
-    grid = collect(find_layout(head_of(rows), request), rows, request)
-    if request.text:
-        grid.number_cells = {
-            (line, position)
-            for line in map(grid.line_of, range(len(grid.columns[0])))
-            for position, value in enumerate(values[line - 1][left:])
-            if type(value) in (int, float)
-        }
-    return grid
 
 
-def _refuse_oversized(archive: zipfile.ZipFile, request: Request) -> None:
-    if sum(member.file_size for member in archive.infolist()) > fetch.MAX_BYTES:
-        raise request.error(None, f"unpacked, {fetch.too_large()}.")
+def rows_of_sheets(data: bytes, options: ReadOptions) -> dict[str, list[Row]]:
+    with _opened(data, options) as workbook:
+        return {name: list(_rows(values, options)) for name, values in workbook.visible_sheets().items()}
+
+
+def rows_of_table(data: bytes, options: ReadOptions) -> Iterator[Row]:
+    """The rows of the sheet that the caller names, or else of the one that holds the table."""
+    with _opened(data, options) as workbook:
+        if options.sheet is None:
+            sheets = workbook.visible_sheets()
+        else:
+            name = _named_sheet(workbook.book.sheet_names, options)
+            sheets = {name: workbook.values(name)}
+    scores = {name: _likeness(list(_rows(values[:20], options)), options) for name, values in sheets.items()}
+    best = [name for name, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        raise options.error(None, f"several sheets hold data: {', '.join(map(repr, best))}. Set sheet to one of them.")
+    return _rows(sheets[best[0]] if best else [], options)
+
+
+def _named_sheet(names: list[str], options: ReadOptions) -> str:
+    sheet = str(options.sheet)
+    if sheet in names:
+        return sheet
+    if sheet.isdecimal() and 1 <= int(sheet) <= len(names):
+        return names[int(sheet) - 1]
+    raise options.error(None, f"there is no sheet {options.sheet!r}. {suggest(sheet, names)}")
+
+
+def _refuse_oversized(archive: zipfile.ZipFile, options: ReadOptions) -> None:
+    require_within_limit(sum(member.file_size for member in archive.infolist()), options)
     for name in archive.namelist():
         # A sheet is held as a full rectangle, so one stray cell in a far corner would take all memory.
         start = archive.open(name).read(4096) if name.startswith("xl/worksheets/") else b""
         if corner := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', start):
             width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
             if width * int(corner[2]) > MAX_CELLS:
-                raise request.error(
+                raise options.error(
                     None,
                     f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}, beyond the limit of {MAX_CELLS:,} "
                     "cells. Delete unused rows and columns, or save the table as CSV.",
                 )
-
-
-def _sheet_values(book: CalamineWorkbook, sheet: str | int | None, request: Request, *, merges: bool) -> list[list]:
-    def values(name: str) -> list[list]:
-        found = book.get_sheet_by_name(name, load_merged_cells=merges)
-        return _filled_down(found.to_python(skip_empty_area=False), found.merged_cell_ranges if merges else [])
-
-    names = book.sheet_names
-    if sheet is not None:
-        if str(sheet) in names:
-            return values(str(sheet))
-        if str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
-            return values(names[int(sheet) - 1])
-        raise request.error(None, f"there is no sheet {sheet!r}. {suggest(sheet, names)}")
-    sheets = {
-        each.name: found
-        for each in book.sheets_metadata
-        if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
-        if (found := values(each.name))
-    }
-    scores = {name: _likeness(list(_rows(found[:20], 0, request)), request) for name, found in sheets.items()}
-    best = [name for name, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1:
-        raise request.error(None, f"several sheets hold data: {', '.join(map(repr, best))}. Set sheet to one of them.")
-    return sheets[best[0]] if best else []
 
 
 def _filled_down(values: list[list], merged: list[tuple[tuple[int, int], tuple[int, int]]]) -> list[list]:
@@ -92,13 +105,13 @@ def _filled_down(values: list[list], merged: list[tuple[tuple[int, int], tuple[i
     return values
 
 
-def _likeness(head: list[Row], request: Request) -> tuple[int, bool]:
+def _likeness(head: list[Row], options: ReadOptions) -> tuple[int, bool]:
     """How many expected names a sheet has, and whether it is a table and not a column of notes."""
-    names = max((expected_names_in(row, request) for row in head), default=0)
+    names = max((options.expected_among(row.cells) for row in head), default=0)
     return names, sum(sum(map(bool, row.cells)) > 1 for row in head) > 1
 
 
-def _rows(values: list[list], left: int, request: Request) -> Iterator[Row]:
+def _rows(values: list[list], options: ReadOptions) -> Iterator[Row]:
     def printed(value: object) -> str:
         if isinstance(value, str):
             return tidied(value)
@@ -107,9 +120,16 @@ def _rows(values: list[list], left: int, request: Request) -> Iterator[Row]:
         if not isinstance(value, float):
             return str(value)
         digits = repr(value).removesuffix(".0")
-        if request.text:
+        if options.text:
             return digits
-        # A stored 1.234 is beyond doubt, and 1.2340 says so.
-        return (digits + "0" * bool(AMBIGUOUS.fullmatch(digits))).replace(".", request.decimal or ".")
+        if digits[-4:-3] == "." and len(readings(digits.lstrip("-"))) > 1:
+            digits += "0"  # a stored 1.234 is beyond doubt, and 1.2340 says so
+        return digits.replace(".", options.decimal or ".")
 
-    return filled(Row(line, [printed(value) for value in row[left:]]) for line, row in enumerate(values, 1))
+    def as_row(line: int, cells: list) -> Row:
+        numbers = [at for at, value in enumerate(cells) if type(value) in (int, float)] if options.text else ()
+        return Row(line, [printed(value) for value in cells], numbers)
+
+    # A table need not start in column A.
+    left = min((next((at for at, value in enumerate(row) if value != ""), len(row)) for row in values), default=0)
+    return filled(as_row(line, row[left:]) for line, row in enumerate(values, 1))

@@ -49,13 +49,13 @@ def require_values(frame: pd.DataFrame, values: Iterable[Any]) -> None:
 
 def as_numbers(texts: Iterable[str]) -> dict[str, float] | None:
     """Each text's number, or None unless all are plain numbers. Codes such as 007 are not."""
-    printed = {text: parse(text.strip()) for text in texts}
-    numbers = {
-        text: each for text, each in printed.items() if each and not each.unit and not re.match(r"0\d", each.digits)
-    }
-    marks = set(".,").intersection(*(each.marks for each in numbers.values()))
-    if len(numbers) < len(printed) or not numbers or not marks:
+    parsed = {text: None if re.match(r"[-+(\s]*0\d", text) else parse(text.strip()) for text in texts}
+    numbers = {text: number for text, number in parsed.items() if number and not number.unit}
+    marks = set(".,").intersection(*(number.readings for number in numbers.values()))
+    if len(numbers) < len(parsed) or not numbers or not marks:
         return None
-    if len(marks) > 1 and (unclear := next((text for text in numbers if "," in text), None)):
-        raise InputError(f"the comma in {unclear!r} may mark decimals or thousands. Write such numbers with a point.")
-    return {text: float(each.plain(max(marks))) for text, each in numbers.items()}
+    unclear = [text for text in numbers if "," in text]
+    if len(marks) > 1 and unclear:
+        fix = "Write such numbers with a point."
+        raise InputError(f"the comma in {unclear[0]!r} may mark decimals or thousands. {fix}")
+    return {text: float(number.readings[max(marks)]) for text, number in numbers.items()}
