@@ -19,7 +19,6 @@ from revimp.files import read_json, write_json
 from revimp.reading.fetch import without_credentials
 from revimp.study.folder import StudyFolder
 from revimp.study.settings import Settings
-from revimp.workflow.collector import collect_seldom
 from revimp.workflow.lock import hold_as_job
 from revimp.workflow.project import Project
 from revimp.workflow.results import withdraw_reports
@@ -55,7 +54,6 @@ class Job:
 
     @classmethod
     def from_arguments(cls, stage: str) -> "Job":
-        collect_seldom()
         parser = argparse.ArgumentParser()
         for name in ("--root", "--output", "--log"):
             parser.add_argument(name, type=Path, required=True)

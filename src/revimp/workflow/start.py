@@ -9,7 +9,6 @@ from typing import Any
 
 from revimp.errors import BusyError, InputError
 from revimp.files import write_text
-from revimp.workflow.collector import collect_seldom
 from revimp.workflow.job import Status
 from revimp.workflow.lock import hold_project
 from revimp.workflow.project import Project
@@ -18,7 +17,6 @@ from revimp.workflow.results import MARK, Exit, refuse_overwriting, withdraw_rep
 
 def start(config: Mapping[str, Any], *, main_process: bool, cores: int | None) -> Project:
     """`config` holds overrides of the settings, and may give the project's folder as `project`."""
-    collect_seldom()
     overrides = dict(config)
     root = Path(overrides.pop("project", "."))
     try:
