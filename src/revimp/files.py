@@ -15,15 +15,20 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]+([eE][+-]?\d+)?%?$)")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path that takes the place of `path`, whole and on disk, once the block ends well."""
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """A scratch path that takes the place of `path`, whole, once the block ends well.
+
+    A `durable` file also outlasts a power cut, at the cost of waiting for the disk.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         yield scratch
-        _flush(scratch)
+        if durable:
+            _flush(scratch)
         scratch.replace(path)
-        _flush(path.parent)
+        if durable:
+            _flush(path.parent)
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -49,14 +54,17 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """A table for people. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def csv_text(rows: Iterable[Sequence[Any]], separator: str = ",", line_end: str = "\n") -> str:
+    """Rows for people. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-        for row in (header, *rows)
+    csv.writer(text, delimiter=separator, lineterminator=line_end).writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
     )
-    write_text(path, text.getvalue())
+    return text.getvalue()
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    write_text(path, csv_text([header, *rows]))
 
 
 def file_digest(path: Path) -> str:
