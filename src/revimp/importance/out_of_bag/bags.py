@@ -1,0 +1,142 @@
+"""The trees of a bagged model, a few at a time, with the rows that each was fitted on."""
+
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from revimp.errors import InputError
+from revimp.importance.fitted_model import is_pipeline, model_name
+from revimp.importance.out_of_bag.kernels import Branches, branches_of, find_leaves
+from revimp.importance.shuffle.models.forest import ColumnReader
+from revimp.importance.shuffle.models.predictor import known_class
+from revimp.importance.shuffle.models.sklearn_trees import forest_of, single_columns
+from revimp.importance.shuffle.models.vetting import require_known
+from revimp.importance.shuffle.tables import library
+from revimp.importance.unsupported import Unsupported
+
+_KINDS = [kind + task for kind in ("RandomForest", "ExtraTrees", "Bagging") for task in ("Classifier", "Regressor")]
+_AS_FITTED = "Pass the rows that it was fitted on, all of them and in the same order."
+_OTHER_WAY = "Use permutation_importance on held-out rows (in a study, `kind: shuffle`)."
+
+
+@dataclass
+class Bags:
+    branches: Branches
+    roots: np.ndarray
+    predictions: np.ndarray  # of each node: a number, or the number of a class
+    in_bag: np.ndarray  # [trees, rows]
+
+
+class OwnBags:
+    """Of revimp's own forest."""
+
+    def __init__(self, model: Any) -> None:
+        self.model, self.trees = model, model.tree_model()
+        self.count, self.branches = len(self.trees.forest.roots), branches_of(self.trees.forest)
+
+    def columns(self, data: Any) -> ColumnReader:
+        return self.trees.columns(data)
+
+    def take(self, trees: slice, rows: int) -> Bags:
+        return Bags(self.branches, self.trees.forest.roots[trees], self.model.predictions_, self.model.in_bag_[trees])
+
+    def check(self, X: np.ndarray, y: np.ndarray) -> None:
+        if len(X) != self.model.in_bag_.shape[1]:
+            raise InputError(f"The forest was not fitted on these {len(X):,} rows. {_AS_FITTED}")
+
+
+class ScikitLearnBags:
+    def __init__(self, model: Any) -> None:
+        self.model, self.count = model, len(model.estimators_)
+        self.fitted_rows = getattr(model, "_n_samples", None)  # private, so it only adds a check
+        self.features = getattr(model, "estimators_features_", None)
+        self.samples = None if self.features is None else model.estimators_samples_
+        if not all(hasattr(tree, "tree_") for tree in model.estimators_):
+            raise InputError(f"This {model_name(model)} does not bag trees. {_OTHER_WAY}")
+        if model.estimators_[0].n_outputs_ > 1:
+            raise InputError(f"Out-of-bag importance needs a forest with one target. {_OTHER_WAY}")
+
+    def columns(self, data: Any) -> ColumnReader:
+        return single_columns(data)
+
+    def take(self, trees: slice, rows: int) -> Bags:
+        estimators = self.model.estimators_[trees]
+        predictions = np.concatenate([_node_predictions(each) for each in estimators])
+        try:
+            require_known(estimators[0])
+            forest = forest_of(estimators, predictions[:, None], np.zeros(len(estimators), int), np.zeros(1))
+        except Unsupported as reason:
+            raise InputError(f"revimp cannot read this {model_name(self.model)}: {reason}. {_OTHER_WAY}") from None
+        if self.features is not None:
+            for own, columns in zip(np.split(forest.feature, forest.roots[1:]), self.features[trees], strict=True):
+                own[own >= 0] = columns[own[own >= 0]]
+        in_bag = np.zeros((len(estimators), rows), bool)
+        for bag, sample in zip(in_bag, self._samples(trees), strict=True):
+            if sample.max() >= rows:
+                raise InputError(f"The forest was fitted on more than these {rows:,} rows. {_AS_FITTED}")
+            bag[sample] = True
+        return Bags(branches_of(forest), forest.roots, predictions, in_bag)
+
+    def _samples(self, trees: slice) -> list[np.ndarray]:
+        if self.samples is not None:
+            return self.samples[trees]
+        # A forest draws its samples again on request, and those of all its trees could fill the memory.
+        part = copy(self.model)
+        part.estimators_ = self.model.estimators_[trees]
+        return part.estimators_samples_
+
+    def check(self, X: np.ndarray, y: np.ndarray) -> None:
+        """Raise unless the first tree sends rows where scikit-learn does, and its leaves could come from X and y."""
+        if self.fitted_rows not in (None, len(X)):
+            raise InputError(f"The forest was fitted on {self.fitted_rows:,} rows, not {len(X):,}. {_AS_FITTED}")
+        estimator, bags = self.model.estimators_[0], self.take(slice(0, 1), len(X))
+        sample = self._samples(slice(0, 1))[0]
+        leaves = find_leaves(bags.branches, bags.roots[0], X, sample.astype(np.int64))
+        own_columns = X[sample] if self.features is None else X[np.ix_(sample, self.features[0])]
+        if not np.array_equal(leaves, estimator.apply(own_columns)):
+            raise InputError(f"revimp does not read this {model_name(self.model)} as it predicts. {_OTHER_WAY}")
+        tree, is_leaf = estimator.tree_, bags.branches.left < 0
+        distinct = np.bincount(leaves[np.unique(sample, return_index=True)[1]], minlength=tree.node_count)
+        if (distinct < tree.n_node_samples)[is_leaf].any():  # the tree does not count rows of weight 0
+            raise InputError(f"The forest was not fitted on this X. {_AS_FITTED}")
+        if estimator.monotonic_cst is None and not _could_come_from(estimator, leaves, y[sample]):
+            raise InputError(f"The forest was not fitted on this y. {_AS_FITTED}")
+
+
+def _could_come_from(estimator: Any, leaves: np.ndarray, y: np.ndarray) -> bool:
+    """Whether the values of a tree's leaves are the means of their rows or, if rows had weights, lie among them."""
+    tree = estimator.tree_
+    targets = y[:, None] == estimator.classes_ if hasattr(estimator, "classes_") else y[:, None]
+    by_leaf = pd.DataFrame(targets, dtype=float).groupby(leaves)
+    counts = by_leaf.size()
+    low, high = by_leaf.min(), by_leaf.max()
+    if (counts == tree.weighted_n_node_samples[counts.index]).all() and estimator.criterion != "absolute_error":
+        low = high = by_leaf.mean()
+    values, slack = tree.value[counts.index, 0], 1e-6 * np.abs(targets).max()
+    return bool(((low - slack <= values) & (values <= high + slack)).all(axis=None))
+
+
+def bags_of(model: Any) -> OwnBags | ScikitLearnBags:
+    if library(model) == "revimp" and hasattr(model, "in_bag_"):
+        return OwnBags(model)
+    if known_class(model) in _KINDS:
+        return ScikitLearnBags(model)
+    if is_pipeline(model):
+        raise InputError(
+            "A step of this pipeline may mix columns. For the importance of the transformed columns, pass "
+            f"pipeline[-1] and pipeline[:-1].transform(X). {_OTHER_WAY}"
+        )
+    raise InputError(
+        "Out-of-bag importance needs scikit-learn's random forest, extra trees or bagged trees. "
+        f"This is a {model_name(model)}. {_OTHER_WAY}"
+    )
+
+
+def _node_predictions(estimator: Any) -> np.ndarray:
+    values = estimator.tree_.value[:, 0]
+    if not hasattr(estimator, "classes_"):
+        return values[:, 0]
+    return estimator.classes_.astype(float)[values.argmax(axis=1)]  # an ensemble numbers the classes for its trees
