@@ -1,0 +1,6 @@
+"""A class as quantities name it."""
+
+
+def class_label(value: object) -> str:
+    """As in the table, where 1.0 was written 1."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
