@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from revimp.claims.printed import Bound, Number, Ranks, decimal_marks, parse, split_plus_minus
+from revimp.claims.printed import Bound, Number, Parts, Ranks, parse, split_parts, split_plus_minus
 from revimp.errors import InputError
+from revimp.reading.numbers import marks_in
 
 
 @pytest.mark.parametrize(
@@ -42,14 +43,14 @@ def test_percent():
 
 
 def test_the_file_decides_an_ambiguous_comma():
-    assert parse("1,313", decimal_marks(["1,313", "0,77"])).value == 1.313
-    assert parse("1,313", decimal_marks(["1,313", "0.77"])).value == 1313
+    assert parse("1,313", marks_in(["1,313", "0,77"])).value == 1.313
+    assert parse("1,313", marks_in(["1,313", "0.77"])).value == 1313
     with pytest.raises(InputError, match=r"may be 1313 or 1\.313"):
-        parse("1,313", decimal_marks(["1,313", "0,77", "0.5"]))
+        parse("1,313", marks_in(["1,313", "0,77", "0.5"]))
 
 
 def test_item_names_say_nothing_of_decimal_marks():
-    assert decimal_marks(["top: x1,2x", "PClass.1st > x0.5"]) == set()
+    assert marks_in(["top: x1,2x", "PClass.1st > x0.5"]) == set()
 
 
 @pytest.mark.parametrize(
@@ -96,3 +97,27 @@ def test_an_exponent_that_may_be_shared_is_refused(text):
 def test_what_python_prints_is_read_within_half_a_unit(value, decimals, form):
     number = parse(format(value, form.format(decimals)), {"."}) if abs(value) > 1e-300 else Number(0, 1)
     assert abs(number.value - value) <= number.unit / 2 + 1e-15 * abs(value)
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("2.23 (1.17–4.32)", Parts("2.23", low="1.17", high="4.32")),
+        ("21.11 (21.059, 21.15)", Parts("21.11", low="21.059", high="21.15")),
+        ("2.23 (95% CI: 1.17 to 4.32)*", Parts("2.23", low="1.17", high="4.32")),
+        ("-0.7 [-1.2,-0.3]", Parts("-0.7", low="-1.2", high="-0.3")),
+        ("−0.7 (−1.2–−0.3)", Parts("−0.7", low="−1.2", high="−0.3")),
+        ("2,23 (1,17; 4,32)", Parts("2,23", low="1,17", high="4,32")),
+        ("2,23 (1,17, 4,32)", Parts("2,23", low="1,17", high="4,32")),
+        ("2e-3 (1e-3-4e-3)", Parts("2e-3", low="1e-3", high="4e-3")),
+        ("0.20*** (0.05)", Parts("0.20***", spread="0.05")),
+        ("5,100 (1,313)", Parts("5,100", spread="1,313")),
+        ("53.7–56%", Parts(low="53.7%", high="56%")),
+        ("1.2e-3", Parts("1.2e-3")),
+        ("x1 (2)", None),
+        ("1, 2, 3", None),
+        ("(0,05)", None),
+    ],
+)
+def test_parts(text, parts):
+    assert split_parts(text) == parts

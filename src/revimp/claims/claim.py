@@ -1,5 +1,6 @@
 """A study's `claims.csv`."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -11,6 +12,7 @@ from revimp.claims import printed
 from revimp.claims.printed import Bound, Number, Statement
 from revimp.errors import InputError, located, suggest
 from revimp.quantities import Key
+from revimp.reading.numbers import marks_in
 from revimp.reading.read import read_table
 from revimp.study.folder import StudyFolder
 from revimp.study.spec import Study
@@ -68,13 +70,13 @@ def read_claims(study: StudyFolder) -> list[Claim]:
     for line, column in sorted(frame.attrs.get("number_cells", ())):
         if column == "published":
             raise InputError(f"{path}, row {line}: a number cell has lost its printed decimals. Format it as text.")
-    marks = printed.decimal_marks(frame["published"]) or {frame.attrs["decimal"]}
+    marks = marks_in(frame["published"]) or {frame.attrs["decimal"]}
     claims = []
     rows = frame.reindex(columns=COLUMNS, fill_value="").to_numpy(object).tolist()
     for line, row, next_cell in zip(frame.index.tolist(), rows, _next_cells(frame), strict=True):
         cells = dict(zip(COLUMNS, row, strict=True), next_cell=next_cell)
         with located(f"{path}, line {line}"):
-            claims += [_claim(each, line, study.spec, marks) for each in _split_plus_minus(cells)]
+            claims += _claims_in_row(cells, line, study.spec, marks)
     return _with_unique_names(claims)
 
 
@@ -99,16 +101,53 @@ def statement_about(quantity: str, text: str, study: Study, marks: set[str]) -> 
     return statement.as_fraction() if isinstance(statement, Number) else statement
 
 
-def _split_plus_minus(cells: dict[str, str]) -> list[dict[str, str]]:
-    values = printed.split_plus_minus(cells["published"])
-    if len(values) != 2 or not cells["quantity"]:
-        return [cells]
-    names = [name.strip() for name in cells["quantity"].split("±")]
-    if len(names) != 2:
-        _, family, item, _ = Key.parse(cells["quantity"])
-        names = [cells["quantity"], f"{family}.std" + ("" if item is None else f"[{item}]")]
-    labels = [cells["claim"], cells["claim"] and f"{cells['claim']}, spread"]
-    return [cells | {"claim": labels[at], "quantity": names[at], "published": values[at]} for at in (0, 1)]
+def _claims_in_row(cells: dict[str, str], line: int, study: Study, marks: set[str]) -> list[Claim]:
+    """A claim for each number that the row's `published` holds."""
+    # An apostrophe keeps a spreadsheet from taking text for a formula.
+    cells = {column: re.sub(r"^'(?=[-+=@])", "", cell) for column, cell in cells.items()}
+    quantity = cells["quantity"]
+    parts = printed.split_parts(cells["published"]) if quantity else None
+    if parts is None or not (parts.spread or parts.low):
+        return [_claim(cells, line, study, marks)]
+    if not parts.value:
+        return _ends_of_range(cells, parts, line, study, marks)
+    if parts.spread:
+        has_sign = len(printed.split_plus_minus(cells["published"])) == 2
+        quantity, _, spread = (name.strip() for name in quantity.partition("±"))
+        others = {"spread": (spread or _companion(quantity, "std" if has_sign else "std_error"), parts.spread)}
+    else:
+        others = {
+            "low": (_companion(quantity, "low"), parts.low),
+            "high": (_companion(quantity, "high"), parts.high),
+        }
+    rows = [cells | {"quantity": quantity, "published": parts.value}]
+    for part, (name, value) in others.items():
+        label = f"{cells['claim']}, {part}" if cells["claim"] else ""
+        rows.append(cells | {"claim": label, "quantity": name, "published": value})
+    return [_claim(row, line, study, marks) for row in rows]
+
+
+def _companion(quantity: str, statistic: str) -> str:
+    """`a[x]` has its `low` in `a.low[x]`, and `a.ratio[x]` in `a.ratio_low[x]`."""
+    _, family, item, _ = Key.parse(quantity)
+    joint = "_" if family.endswith(".ratio") else "."
+    return f"{family}{joint}{statistic}" + ("" if item is None else f"[{item}]")
+
+
+def _ends_of_range(
+    cells: dict[str, str], parts: printed.Parts, line: int, study: Study, marks: set[str]
+) -> list[Claim]:
+    """Two bounds. The ends are rounded, so each reaches half a unit further."""
+    claims = []
+    for end, published, outward in (("low", f"≥ {parts.low}", -0.5), ("high", f"≤ {parts.high}", 0.5)):
+        label = f"{cells['claim'] or cells['quantity']}, {end} end"
+        claim = _claim(cells | {"claim": label, "published": published}, line, study, marks)
+        if isinstance(claim.statement, Bound):
+            limit = claim.statement.limit
+            widened = replace(limit, value=limit.value + outward * limit.unit)
+            claim = replace(claim, statement=replace(claim.statement, limit=widened))
+        claims.append(claim)
+    return claims
 
 
 def _claim(cells: dict[str, str], line: int, study: Study, marks: set[str]) -> Claim:

@@ -3,13 +3,14 @@
 import csv
 import math
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import NamedTuple
 
 from revimp.errors import InputError
+from revimp.reading.numbers import readings
 
-_PLAIN = str.maketrans("−–—‐‑‒⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹⋅∙⩽⩾\u00a0\u2009\u202f", "-------+0123456789··≤≥   ")
+_PLAIN = str.maketrans("−–—‐‑‒⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹⋅∙⩽⩾∗\u00a0\u2009\u202f", "-------+0123456789··≤≥*   ")
 # A raised point is a decimal mark in medical journals, so it multiplies only a plain power of ten.
 _POWER = r"(?:[×x*] ?10(?:\^|(?!0))|· ?10(?:\^|(?=-)))"
 _NUMBER = re.compile(
@@ -18,7 +19,11 @@ _NUMBER = re.compile(
 )
 _BOUND = re.compile(r"(?:[pP] ?)?(<=|>=|[<>≤≥]) ?([-+.,·\d][^<>]*)")
 _TOP = re.compile(r"top[ -]?(?P<k>\d*) ?:(?P<items>.*)|\{(?P<set>.*)\}", re.IGNORECASE)
-_FORMS = "0.770, 76.3%, 1.2e-3, 1,313, < 0.001, 0.20 ± 0.05, a > b > c, or top: a, b, c"
+_BRACKETED = re.compile(
+    r"(?P<value>[^(\[]*)[(\[] ?(?:95 ?% ?CI[:,]? ?|SE[ =:]+|± ?)?(?P<inner>[^(\[]*?) ?[)\]] ?[*†‡]*"
+)
+_FORMS = "0.770, 76.3%, 1.2e-3, < 0.001, 0.20 ± 0.05, 2.23 (1.17–4.32), a > b > c, or top: a, b, c"
+_LONGEST_VALUE = 200
 
 
 @dataclass(frozen=True)
@@ -52,15 +57,13 @@ class Ranks:
 Statement = Number | Bound | Ranks
 
 
-def decimal_marks(texts: Iterable[str]) -> set[str]:
-    """The decimal marks that these cells use beyond doubt."""
-    marks = set()
-    for text in texts:
-        if not re.search(r"[a-df-oq-wyz]", text, re.IGNORECASE):
-            for digits in re.findall(r"[\d.,]*\d", text):
-                if len(readings := _readings(digits)) == 1:
-                    marks |= {mark for mark in readings if mark in digits}
-    return marks
+class Parts(NamedTuple):
+    """The numbers of one printed cell, as texts. Without `value`, `low` and `high` are a range or a lone interval."""
+
+    value: str = ""
+    spread: str = ""
+    low: str = ""
+    high: str = ""
 
 
 def _plain(text: str) -> str:
@@ -83,12 +86,37 @@ def split_plus_minus(text: str) -> list[str]:
     return [part.rstrip("% ") + "%" for part in parts] if "%" in text else parts
 
 
+def split_parts(text: str) -> Parts | None:
+    """Take apart `0.20 ± 0.05`, `0.20 (0.05)`, `2.23 (1.17–4.32)` or `53.7–56`. None if it is no printed value."""
+    if len(text) > _LONGEST_VALUE:
+        return None
+    if _is_value(text):
+        return Parts(text)
+    if len(pair := split_plus_minus(text)) == 2:
+        return Parts(*pair) if all(map(_is_value, pair)) else None
+    bracketed = _BRACKETED.fullmatch(text.strip())
+    value, inner = (bracketed["value"].strip(), bracketed["inner"]) if bracketed else ("", text)
+    if value and not _is_value(value):
+        return None
+    if value and _is_value(inner):
+        return Parts(value, spread=inner)
+    separators = r"[-–—−‐,;]|\bto\b" if bracketed else r"[-–—−‐;]|, |\bto\b"
+    for separator in re.finditer(separators, inner):
+        low, high = inner[: separator.start()].strip(), inner[separator.end() :].strip()
+        # A comma between digits parts two numbers only if they have decimal points.
+        inside_number = separator[0] == "," and inner[separator.end() :][:1].isdigit() and "." not in low
+        if _is_value(low) and _is_value(high) and not inside_number:
+            return Parts(value, low=f"{low}%" if high.endswith("%") and "%" not in low else low, high=high)
+    return None
+
+
 def is_cut_at_comma(text: str, next_cell: str) -> bool:
     """Whether the two cells may be one number that lacks its quotes, such as `1,313`."""
     if not next_cell[:1].isdigit() or _TOP.fullmatch(text):
         return False
-    whole, rest = re.search(r"(?<![\w.,·^])(?<![eE][-+])\d+$", text), re.match(r"[\d.]+(?=$|\W|[eE][-+]?\d)", next_cell)
-    return bool(whole and rest and _readings(f"{whole[0]},{rest[0]}"))
+    whole = re.search(r"(?<![\w.,·^])(?<![eE][-+])\d+$", text)
+    rest = re.match(r"[\d.]+(?=$|\W|[eE][-+]?\d)", next_cell)
+    return bool(whole and rest and readings(f"{whole[0]},{rest[0]}"))
 
 
 def parse(text: str, marks: set[str]) -> Statement:
@@ -103,28 +131,44 @@ def parse(text: str, marks: set[str]) -> Statement:
 
 
 def parse_number(text: str, marks: set[str]) -> Number:
-    found = _NUMBER.fullmatch(re.sub(r"^(?=10\^)", "1×", _plain(text)))
-    readings = _readings(found["digits"]) if found else {}
-    if not found or not readings:
-        raise InputError(f"cannot read {text!r}. Write it like {_FORMS}.")
-    if len(set(readings.values())) > 1:
-        if len(marks) != 1:
-            raise InputError(f"{text!r} may be {' or '.join(readings.values())}. Use one decimal mark in the file.")
-        readings = {mark: readings[mark] for mark in marks}
-    number = Decimal(f"{found['sign']}{next(iter(readings.values()))}e{found['exponent'] or 0}")
+    spelled = plain_number(text, marks)
+    number = Decimal(spelled.removesuffix("%"))
     unit = float(Decimal(1).scaleb(int(number.as_tuple().exponent)))
     if not (math.isfinite(float(number)) and 0 < unit < math.inf):
         raise InputError(f"{text!r} is outside the range of floating-point numbers.")
-    return Number(float(number), unit, bool(found["percent"]))
+    return Number(float(number), unit, spelled.endswith("%"))
 
 
-def _readings(digits: str) -> dict[str, str]:
-    """By decimal mark, the plain number that the digits spell, where they spell one."""
-    readings = {}
-    for mark, other in [("·", ",")] if "·" in digits else [(".", ","), (",", ".")]:
-        if re.fullmatch(rf"(\d*|[1-9]\d{{0,2}}([{other}' ]\d{{3}})+)([{mark}]\d*)?", digits):
-            readings[mark] = re.sub(f"[{other}' ]", "", digits).replace(mark, ".")
-    return readings
+def plain_number(text: str, marks: set[str]) -> str:
+    """The printed digits, without typography: `−1,313.50 × 10⁻³` gives `-1313.50e-3`. A percent sign stays."""
+    found = _match_number(text)
+    if not found:
+        raise InputError(f"cannot read {text!r}. Write it like {_FORMS}.")
+    possible = readings(found["digits"])
+    if len(set(possible.values())) > 1:
+        if len(marks) != 1:
+            raise InputError(f"{text!r} may be {' or '.join(possible.values())}. Use one decimal mark in the file.")
+        possible = {mark: possible[mark] for mark in marks}
+    digits = next(iter(possible.values())).removesuffix(".")
+    exponent = f"e{found['exponent']}" if found["exponent"] else ""
+    return f"{found['sign'].strip('+')}{digits}{exponent}{found['percent']}"
+
+
+def plain_value(text: str, marks: set[str]) -> str:
+    """As `plain_number`, for a number or a bound."""
+    if bound := _BOUND.fullmatch(_plain(text)):
+        return f"{bound[1]} {plain_number(bound[2], marks)}"
+    return plain_number(text, marks)
+
+
+def _match_number(text: str) -> re.Match[str] | None:
+    found = _NUMBER.fullmatch(re.sub(r"^(?=10\^)", "1×", _plain(text)))
+    return found if found and readings(found["digits"]) else None
+
+
+def _is_value(text: str) -> bool:
+    bound = _BOUND.fullmatch(_plain(text))
+    return _match_number(bound[2] if bound else text) is not None
 
 
 def _ranks(text: str, *, top: bool, count: str | None = None) -> Ranks:
