@@ -5,20 +5,20 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from enum import StrEnum
-
-import pandas as pd
+from pathlib import Path
 
 from revimp.claims import printed
 from revimp.claims.printed import Bound, Number, Statement
 from revimp.errors import InputError, located, suggest
 from revimp.quantities import Key
 from revimp.reading.numbers import marks_in
-from revimp.reading.read import read_table
+from revimp.reading.printed import PrintedFile, read_printed
 from revimp.study.folder import StudyFolder
 from revimp.study.spec import Study
 
 COLUMNS = ["claim", "table", "quantity", "published", "where", "expect", "tolerance", "reason"]
 MAX_CLAIMS = 100_000
+_GUARD = re.compile(r"^'(?=[-+=@])")
 
 
 class Verdict(StrEnum):
@@ -52,40 +52,67 @@ class Claim:
     next_cell: str
 
 
+@dataclass(frozen=True)
+class ClaimsFile:
+    """`rows` holds every column's cell, by line. `marks` are the decimal marks of the published values."""
+
+    path: Path
+    rows: dict[int, dict[str, str]]
+    separator: str
+    encoding: str
+    marks: set[str]
+
+
 def read_claims(study: StudyFolder) -> list[Claim]:
-    path = study.path / "claims.csv"
-    if not path.exists():
-        if near := [each.name for each in study.path.iterdir() if each.name.lower().startswith("claims.")]:
-            raise InputError(f"{study.path}: claims are read from claims.csv only. Save {near[0]} under that name.")
+    file = claims_file(study.path)
+    if file is None:
         return []
-    frame = read_table(path, text=True, columns=COLUMNS)
-    absent = [column for column in COLUMNS if column not in frame.columns]
-    for column in frame.columns.difference(COLUMNS):  # people's own notes are welcome, typing errors are not
-        if get_close_matches(column.lower(), absent, cutoff=0.75):
-            raise InputError(f"{path}: unknown column {column!r}. {suggest(column, absent)}")
-    for column in sorted({"quantity", "published"}.intersection(absent)):
-        raise InputError(f"{path}: the column {column!r} is missing. Add it to the header.")
-    if len(frame) > MAX_CLAIMS:
-        raise InputError(f"{path}: {len(frame):,} claims are past the limit of {MAX_CLAIMS:,}. Split the study.")
-    for line, column in sorted(frame.attrs.get("number_cells", ())):
-        if column == "published":
-            raise InputError(f"{path}, row {line}: a number cell has lost its printed decimals. Format it as text.")
-    marks = marks_in(frame["published"]) or {frame.attrs["decimal"]}
     claims = []
-    rows = frame.reindex(columns=COLUMNS, fill_value="").to_numpy(object).tolist()
-    for line, row, next_cell in zip(frame.index.tolist(), rows, _next_cells(frame), strict=True):
-        cells = dict(zip(COLUMNS, row, strict=True), next_cell=next_cell)
-        with located(f"{path}, line {line}"):
-            claims += _claims_in_row(cells, line, study.spec, marks)
+    for line, cells in file.rows.items():
+        with located(f"{file.path}, line {line}"):
+            claims += _claims_in_row(cells, line, study.spec, file.marks)
     return _with_unique_names(claims)
 
 
-def _next_cells(frame: pd.DataFrame) -> list[str]:
+def claims_file(study_folder: Path) -> ClaimsFile | None:
+    path = study_folder / "claims.csv"
+    if not path.exists():
+        if near := [each.name for each in study_folder.iterdir() if each.name.lower().startswith("claims.")]:
+            raise InputError(f"{study_folder}: claims are read from claims.csv only. Save {near[0]} under that name.")
+        return None
+    file = read_printed(path, columns=COLUMNS)
+    _check_columns(path, file.names)
+    if len(file.rows) > MAX_CLAIMS:
+        raise InputError(f"{path}: {len(file.rows):,} claims are past the limit of {MAX_CLAIMS:,}. Split the study.")
+    for line, column in sorted(file.number_cells):
+        if column == "published":
+            raise InputError(f"{path}, row {line}: a number cell has lost its printed decimals. Format it as text.")
+    following = _column_after_published(file)
+    rows = {}
+    for line, cells in file.rows.items():
+        # An apostrophe keeps a spreadsheet from taking text for a formula.
+        rows[line] = {column: _GUARD.sub("", cells.get(column, "")) for column in COLUMNS}
+        rows[line]["next_cell"] = cells[following] if following else ""
+    marks = marks_in(cells["published"] for cells in rows.values() if cells["quantity"]) or {file.decimal}
+    return ClaimsFile(path, rows, file.separator, file.encoding, marks)
+
+
+def _check_columns(path: Path, names: list[str]) -> None:
+    absent = [column for column in COLUMNS if column not in names]
+    for name in names:  # people's own notes are welcome, typing errors are not
+        if name not in COLUMNS and get_close_matches(name.lower(), absent, cutoff=0.75):
+            raise InputError(f"{path}: unknown column {name!r}. {suggest(name, absent)}")
+    for column in ("published", "quantity"):
+        if column in absent:
+            raise InputError(f"{path}: the column {column!r} is missing. Add it to the header.")
+
+
+def _column_after_published(file: PrintedFile) -> str | None:
     """Where the rest of a value lands if its comma lacks quotes. Rows may be short, so no count of cells shows that."""
-    following = frame.columns[frame.columns.get_loc("published") + 1 :]
-    if frame.attrs["separator"] != "," or following.empty or following[0] == "tolerance":  # which would lack a reason
-        return [""] * len(frame)
-    return frame[following[0]].tolist()
+    following = file.names[file.names.index("published") + 1 :]
+    if file.separator != "," or not following or following[0] == "tolerance":  # which would lack a reason
+        return None
+    return following[0]
 
 
 def statement_about(quantity: str, text: str, study: Study, marks: set[str]) -> Statement:
@@ -103,8 +130,6 @@ def statement_about(quantity: str, text: str, study: Study, marks: set[str]) -> 
 
 def _claims_in_row(cells: dict[str, str], line: int, study: Study, marks: set[str]) -> list[Claim]:
     """A claim for each number that the row's `published` holds."""
-    # An apostrophe keeps a spreadsheet from taking text for a formula.
-    cells = {column: re.sub(r"^'(?=[-+=@])", "", cell) for column, cell in cells.items()}
     quantity = cells["quantity"]
     parts = printed.split_parts(cells["published"]) if quantity else None
     if parts is None or not (parts.spread or parts.low):

@@ -1,0 +1,272 @@
+"""A wrong match accuses an honest paper, and a dropped cell flatters a bad one."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from revimp.errors import InputError
+from tests.papers.documents import as_console, matched
+
+ITEMS = ["age", "blood.pressure", "mass", "glucose", "insulin", "skin"]
+OURS = np.array([12.3456, 3.2109, 25.6789, 48.7654, 7.4321, 0.9876])
+
+
+@pytest.fixture
+def match(tmp_path):
+    def run(text, families, items=ITEMS, name="pasted.txt", **options):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return matched(tmp_path / name, families, items, **options)
+
+    return run
+
+
+def checked(matches):
+    return {row.quantity: row.published for row in matches.rows if not row.reason}
+
+
+def unchecked(matches):
+    return {row.claim: row.reason for row in matches.rows if row.reason}
+
+
+def table(columns, labels=ITEMS, caption=""):
+    cells = [[each if isinstance(each, str) else f"{each:.2f}" for each in column] for column in columns.values()]
+    return f"{caption}\n" + as_console([["", *columns], *map(list, zip(labels, *cells, strict=True))]) + "\n"
+
+
+def families_by_heading(matches):
+    return {row.claim.partition(", ")[2]: row.quantity.partition("[")[0] for row in matches.rows}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "> importance(fit)\n        Gain\nage    12.35\nmass   25.68\nskin    0.99\n> plot(fit)",
+        "Gain\nage    12.35\nmass   25.68\nskin    0.99",  # the first line has lost its indentation
+        "Input Gain\nage 12.35\nMass 25.68\nSKIN 0.99",
+        "Input\tGain\nage\t12.35\nmass\t25.68\nskin\t0.99",
+        "##   age  mass \n## 12.35 25.68 \n##  skin \n##  0.99 ",
+        "#>    Feature  Gain\n#>     <char> <num>\n#> 1:     age 12.35\n#> 2:    mass 25.68\n#> 3:    skin  0.99",
+        "# A tibble: 3 × 2\n  var     imp\n  <chr> <dbl>\n1 age   12.35\n2 mass  25.68\n3 skin   0.99",
+        "      var rel.inf\nage   age   12.35\nmass mass   25.68\nskin skin    0.99",
+        "age     12.35\nmass    25.68\nskin     0.99\nName: gain, dtype: float64",
+        "  feature   gain\n7     age  12.35\n0    mass  25.68\n3    skin   0.99",
+        "    gain feature\n7  12.35     age\n0  25.68    mass\n3   0.99    skin",
+        "12.35 age\n25.68 mass\n0.99 skin",
+        "1. age (12.35)\n2. mass (25.68)\n3. skin (0.99)",
+        "Feature: age, Score: 12.35\nFeature: mass, Score: 25.68\nFeature: skin, Score: 0.99",
+        "age: 12,35\nmass: 25,68\nskin: 0,99",
+        "|var  |  gain|\n|:----|-----:|\n|age  | 12.35|\n|mass | 25.68|\n|skin |  0.99|",
+        "┌──────┬───────┐\n│ var  ┆ gain  │\n╞══════╪═══════╡\n│ age  ┆ 12.35 │\n│ mass ┆ 25.68 │\n│ skin ┆ 0.99  │",
+        "        Gain           Gain\nage    12.35   skin    0.99\nmass   25.68",
+        "Age (years)ᵃ   12.35*\nMass, kg   25.68²\nSkin†   0.99",
+    ],
+)
+def test_the_ways_in_which_a_column_is_printed(match, text):
+    matches = match(text, {"gain": OURS, "cover": OURS[::-1]})
+    assert checked(matches) == {"gain[age]": "12.35", "gain[mass]": "25.68", "gain[skin]": "0.99"}
+    assert (len(matches.rows), matches.families) == (3, {"gain"})
+
+
+def test_a_model_summary_with_stars_and_bounds(match):
+    text = """Coefficients:
+             Estimate Std. Error z value Pr(>|z|)
+(Intercept) -3.989979   1.139951  -3.500  < 2e-16 ***
+rank2       -0.675443   0.316490  -2.134   0.0628 .
+---
+Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"""
+    ours = {
+        "fit": [-3.99, -0.6754],
+        "fit.std_error": [1.14, 0.3],
+        "fit.statistic": [-3.5, -2.1],
+        "fit.p_value": [0.1, 0.9],
+    }
+    found = checked(match(text, ours | {"fit.ratio": [0.018, 0.509]}, ["(Intercept)", "rank2"]))
+    assert list(found.values())[::2] == ["-3.989979", "1.139951", "-3.500", "< 2e-16"]
+    assert list(found)[1::2] == [f"{family}[rank2]" for family in ours]
+
+
+def test_levels_as_statsmodels_and_as_journals_print_them(match):
+    ours, items = {"fit": [-3.99, -0.675, -1.34]}, ["(Intercept)", "rank2", "rank3"]
+    expected = {"fit[(Intercept)]": "-3.99", "fit[rank2]": "-0.68", "fit[rank3]": "-1.34"}
+    for labels in (["Intercept", "C(rank)[T.2]", "C(rank)[T.3]"], ["Constant", "Rank = 2", "factor(rank)3"]):
+        assert checked(match(table({"coef": list(expected.values())}, labels), ours, items)) == expected
+    text = "Term,B\nConstant,-3.99\nRank,\n1,ref\n2,-0.68\n3,-1.34"
+    assert checked(match(text, ours, items, name="t.csv")) == expected
+
+
+def test_standard_errors_on_lines_of_their_own(match):
+    text = "          (1)        (2)\nage     0.123***   0.523\n        (0.011)   (0.031)\nmass    1.257     -0.257\n"
+    text += "        (0.310)   (0.710)"
+    matches = match(text, {"fit": [0.523, -0.257], "fit.std_error": [0.031, 0.71]}, ["age", "mass"])
+    assert list(checked(matches).items())[::3] == [("fit[age]", "0.523"), ("fit.std_error[mass]", "0.710")]
+    assert len(matches.rows) == 8
+
+
+def test_classes_as_headings(match):
+    text = table({"0": OURS * 2, "1": OURS / 2, "MeanDecreaseGini": OURS})
+    matches = match(text, {"rf.1": OURS / 2.1, "rf.0": OURS * 2.1, "rf.MeanDecreaseGini": OURS * 1.1})
+    assert families_by_heading(matches) == {"0": "rf.0", "1": "rf.1", "MeanDecreaseGini": "rf.MeanDecreaseGini"}
+
+
+def test_a_column_that_is_off_by_a_factor_is_matched_by_its_shape(match):
+    shuffled = OURS[[1, 0, 2, 3, 5, 4]]
+    matches = match(table({"Decrease": OURS, "Other": shuffled[::-1] * 99}), {"near": shuffled[::-1], "a": OURS * 2.4})
+    assert families_by_heading(matches) == {"Decrease": "a", "Other": "near"}
+    assert "check that this is the same measure" in matches.summary
+
+
+def test_a_pasted_table_with_other_values_is_still_matched(match):
+    assert len(checked(match(table({"Weight": OURS[::-1]}), {"a": OURS, "a.std": OURS / 9}))) == 6
+
+
+def test_swapped_headings_are_not_put_right(match):
+    matches = match(table({"lmg": OURS, "first": OURS[::-1]}), {"s.lmg": OURS[::-1], "s.first": OURS})
+    assert families_by_heading(matches) == {"lmg": "s.lmg", "first": "s.first"}
+
+
+def test_a_table_of_means_is_not_taken_for_importances(match):
+    means = [33.2, 69.1, 32.0, 120.9, 79.8, 20.5]
+    text = table({"Mean": means, "SD": OURS * 1.1, "Cases": means[::-1]}, caption="Table 1. The patients")
+    for more in ("", table({"Score": OURS}, caption="Table 2. Results")):
+        matches = match(text + more, {"a": OURS, "a.std": OURS / 9})
+        assert {row.table for row in matches.rows} == ({"Table 2"} if more else set())
+        assert "Not matched, and not added:\n  Table 1, line 2: 18 numbers" in matches.summary
+
+
+def test_another_models_table_does_not_share_the_family(match):
+    bagging, forest = table({"%IncMSE": OURS * 1.2}), table({"%IncMSE": OURS * 1.02})
+    matches = match(bagging + forest, {"rf.%IncMSE": OURS, "other": OURS * 3})
+    assert {row.where for row in matches.rows} == {"line 11 of pasted.txt"}
+    assert "rf.%IncMSE, which another table fits better" in matches.summary
+
+
+def test_a_table_printed_twice_is_claimed_twice(match):
+    matches = match(table({"Gain": OURS}) * 2, {"gain": OURS})
+    assert [row.table for row in matches.rows] == ["gain"] * 6 + ["gain (2)"] * 6
+
+
+def test_limits_follow_their_estimate(match):
+    ours = {"fit": OURS / 50, "fit.low": OURS / 60, "fit.high": OURS / 40}
+    cells = [
+        f"{np.exp(b):.2f} ({np.exp(low):.2f}–{np.exp(high):.2f})" for b, low, high in zip(*ours.values(), strict=True)
+    ]
+    assert checked(match(table({"OR (95% CI)": cells}), ours)) == {}
+
+
+def test_models_in_groups_of_rows(match):
+    rows = [
+        f"{model},{item},{value:.2f}"
+        for model, values in {"RF": OURS, "GBM": OURS[::-1]}.items()
+        for item, value in zip(ITEMS, values, strict=True)
+    ]
+    matches = match("\n".join(["Model,Input,Score", *rows]), {"a": OURS[::-1], "b": OURS}, name="t.csv")
+    assert families_by_heading(matches) == {"RF Score": "b", "GBM Score": "a"}
+
+
+def test_items_that_are_pairs(match):
+    text = table({"h1": [1.25, 2.5], "h2": [3.75, 0.5]}, ["x1", "x2"])
+    found = checked(match(text, {"w": {"x1:h1": 1.25, "x2:h1": 2.5, "x1:h2": 3.75, "x2:h2": 0.5}}))
+    assert (len(found), found["w[x1:h2]"]) == (4, "3.75")
+
+
+def test_every_cell_of_a_matched_table_gets_a_row(match):
+    labels = ["Age", "Blood pressure", "Mass", "Sugar", "insulin", "skin"]
+    text = table({"Gain": [*OURS[:5], "1/3"], "Cover": OURS[::-1] * 9}, labels)
+    matches = match(text, {"gain": dict(zip(ITEMS, OURS, strict=True)) | {"blood_pressure": 1.0}})
+    assert (len(matches.rows), list(checked(matches))) == (12, ["gain[age]", "gain[mass]", "gain[insulin]"])
+    reasons = unchecked(matches)
+    assert "gain[blood.pressure] or gain[blood_pressure]" in reasons["Blood pressure, Gain"]
+    assert "no item with this label" in reasons["Sugar, Gain"]
+    assert "cannot be read" in reasons["skin, Gain"]
+    assert "Its labels are in gain" in reasons["Age, Cover"]
+
+
+def test_labels_that_only_look_alike(match):
+    labels = ["x 1 1", "Age (squared)", "Mass (kg)", "Mass (lb)", "skin", "glucose", "insulin"]
+    ours = {"gain": dict.fromkeys(["x11", "age", "mass", "skin", "glucose", "insulin"], 1.23)}
+    matches = match(table({"Gain": [1.23] * 7}, labels), ours)
+    assert list(checked(matches)) == ["gain[skin]", "gain[glucose]", "gain[insulin]"]
+
+
+def test_the_user_says_what_labels_and_headings_mean(match):
+    text = table({"First": OURS[::-1], "Second": OURS * 90}, ["Years", *ITEMS[1:]])
+    matches = match(text, {"a": OURS, "b": OURS}, means={"years": "age", "First": "b"})
+    assert checked(matches)["b[age]"] == "0.99"
+    with pytest.raises(InputError, match="Did you mean 'age'"):
+        match(text, {"a": OURS}, means={"Years": "agge"})
+
+
+@pytest.mark.parametrize(
+    ("heading", "sign", "ours", "published"),
+    [("Share", "%", OURS / 100, "12.3%"), ("Share", "%", OURS, "12.3"), ("Share (%)", "", OURS / 100, "12.3%")],
+)
+def test_percent_is_settled_once_per_column(match, heading, sign, ours, published):
+    cells = [f"{value:.1f}{sign}" for value in OURS]
+    found = checked(match(table({heading: [*cells[:5], f"0.01{sign}"]}), {"a": ours}))
+    assert (found["a[age]"], found["a[skin]"].endswith("%")) == (published, published.endswith("%"))
+
+
+def test_a_range(match):
+    cells = [f"{value - 1:.1f}–{value + 2:.0f}" for value in OURS]
+    assert checked(match(table({"Importance": cells}), {"a": OURS}))["a[age]"] == "11.3 to 14"
+
+
+def orders(matches):
+    return [(row.quantity, row.published) for row in matches.rows if row.is_order]
+
+
+def test_a_rank_column_is_an_order_of_the_values_beside_it(match):
+    text = table({"Rank": list("352146"), "Score": OURS})
+    expected = [("a", "glucose > mass > age > insulin > blood.pressure > skin")]
+    assert orders(match(text, {"b": OURS * 5, "a": OURS})) == expected
+
+
+def test_tied_ranks_and_lists_of_items(match):
+    tied = table({"Rank": list("122")}, ["glucose", "age", "mass"])
+    assert orders(match(tied, {"a": OURS})) == [("a", "glucose > age"), ("a", "glucose > mass")]
+    lists = "Rank,Forest,Lasso\n1,glucose,skin\n2,mass,insulin\n3,age,age\n4,insulin,mass"
+    assert [family for family, _ in orders(match(lists, {"b": -OURS, "a": OURS}, name="t.csv"))] == ["a", "b"]
+
+
+def test_ranks_by_size_are_not_held_against_signed_values(match):
+    signed = OURS * [1, 1, -1, 1, 1, 1]
+    matches = match(table({"Coefficient": signed, "Rank": list("352146")}), {"fit": signed})
+    assert (orders(matches), len(checked(matches)), len(unchecked(matches))) == ([], 6, 6)
+
+
+@pytest.mark.parametrize(
+    ("text", "quantity"),
+    [
+        ("[1] 19.62021", "mse"),
+        ("[1] 19.62921", "mse"),
+        ("Test MSE: 21.3", "mse"),
+        ("MSE = 99.1", "mse"),
+        ("Accuracy : 83.1%", "accuracy"),
+        ("[1] 23.59273", None),
+        ("Training MSE: 3.2", None),
+        ("n = 253.5", None),
+        ("Mean age: 20", None),
+    ],
+)
+def test_lone_numbers(match, text, quantity):
+    matches = match(text, {"mse": 19.620213, "accuracy": 0.8312, "n": 506.0})
+    assert list(checked(matches)) == ([quantity] if quantity else [])
+    assert ("Not matched" in matches.summary) == (quantity is None)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.integers(0, 2**32), st.integers(2, 6), st.integers(1, 4), st.sampled_from([".1f", ".4f", ".2e", ",.2f"]))
+def test_no_cell_is_lost_or_misplaced(tmp_path_factory, seed, rows, columns, form):
+    random = np.random.default_rng(seed)
+    ours = {f"m{at}": random.normal(size=rows) * 10.0 ** random.integers(2, 6) for at in range(columns)}
+    printed = {name: [format(value, form) for value in values] for name, values in ours.items()}
+    lines = table(printed, ITEMS[:rows]).splitlines()
+    path = tmp_path_factory.getbasetemp() / "drawn.txt"
+    path.write_text("\n".join(" ".join(line.split()) if seed % 2 else line for line in lines))
+    expected = {
+        f"{name}[{item}]": cell.replace(",", "")
+        for name, cells in printed.items()
+        for item, cell in zip(ITEMS, cells, strict=False)
+    }
+    assert checked(matched(path, ours, ITEMS[:rows])) == expected
