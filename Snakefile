@@ -5,6 +5,7 @@ min_version("9.27")
 
 include: "rules/common.smk"
 include: "rules/tables.smk"
+include: "rules/models.smk"
 include: "rules/analyses.smk"
 include: "rules/verdicts.smk"
 include: "rules/history.smk"

@@ -25,7 +25,7 @@ def pool_of_seeds():
         with (root / "config" / "studies" / STUDY / "study.yaml").open("a") as file:
             file.write(f"seeds: {{claimed: {POOL}, others: {POOL}}}\n")
         revimp("run", root)
-        quantities = read_quantities([root / "results" / "run" / "judged" / f"{STUDY}.quantities.parquet"])
+        quantities = read_quantities(root / "results" / "run" / "judged" / f"{STUDY}.quantities.parquet")
     return {name: each.values for name, each in quantities.items() if each.seeds is not None}
 
 

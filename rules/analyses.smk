@@ -1,10 +1,12 @@
-rule analyse:
-    """Train the models and run the analyses, under one share of the seeds."""
+share_settings("analyse", "analyse_seeds")
+
+
+rule analyse_seeds:
+    """Run the analyses under one share of the seeds, but for what is kept from earlier runs."""
     input:
-        rules.fetch.output,
-        rules.prepare.output,
+        planned("analyse"),
     output:
-        directory(RESULTS + "/studies/{study}/analysed-{number}"),
+        folder("analyse", "{study}", "{number}"),
     log:
         RESULTS + "/logs/studies/{study}/analyse-{number}.log",
     threads: 1
@@ -12,7 +14,19 @@ rule analyse:
         mem_mb=4000,
         runtime=240,
     params:
-        fingerprint=fingerprint("analyse"),
         call=call("analyse"),
     shell:
         JOB
+
+
+rule analyse:
+    """Target: every study's analyses, under all their seeds."""
+    input:
+        folders("analyse"),
+    log:
+        RESULTS + "/logs/studies/_analyse.log",
+    localrule: True
+    params:
+        call=program("stage_gate"),
+    shell:
+        STAGE_GATE

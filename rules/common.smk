@@ -1,20 +1,17 @@
 import shlex
 import sys
 
-from revimp.workflow.fingerprint import Fingerprints
 from revimp.workflow.project import STUDY_NAME
 from revimp.workflow.results import REPORTS
-from revimp.workflow.start import start
+from revimp.workflow.start import begin_jobs, start
 
-PROJECT = start(config, main_process=workflow.is_main_process, cores=workflow.resource_settings.cores)
-FINGERPRINTS = Fingerprints(PROJECT)
-SETTINGS = PROJECT.settings.model_copy(update={"studies": list(PROJECT.studies)}).model_dump_json()
-RESULTS = str(PROJECT.root / "results")
+PLAN = start(config, main_process=workflow.is_main_process, cores=workflow.resource_settings.cores)
+RESULTS = str(PLAN.project.root / "results")
 SCRIPTS = str(workflow.current_basedir.join("../scripts"))
 
-SCRIPT = "{params.call} --log {log:q} --after {input:q}"
-# If the script dies, a second call records that, and the run goes on to the reports.
-JOB = SCRIPT + " >{log:q} 2>&1 || " + SCRIPT + " --crashed $? >>{log:q} 2>&1"
+# With `exec`, the script is Snakemake's own child, and so can tell when Snakemake is gone.
+JOB = "exec {params.call} {output[0]:q} {log:q} $PPID"
+STAGE_GATE = "{params.call} {input:q} 2>&1 | tee {log:q} >&2"
 
 
 wildcard_constraints:
@@ -22,32 +19,45 @@ wildcard_constraints:
     number=r"\d+",
 
 
-def fingerprint(stage):
-    return lambda wildcards: FINGERPRINTS.of(stage, wildcards.get("study", ""))
+onstart:
+    begin_jobs()
 
 
-def program(stage):
-    return [sys.executable, "-P", f"{SCRIPTS}/{stage}.py"]
+def folder(stage, study="", number=0):
+    return directory(f"{RESULTS}/{PLAN.name_of(stage, study, number)}")
+
+
+def folders(stage):
+    return [f"{RESULTS}/{order.name}" for order in PLAN.orders_of(stage)]
+
+
+def planned(stage):
+    """A job's inputs: the folders of the jobs before it, and the slip that says whether it is due."""
+
+    def inputs(wildcards):
+        name = PLAN.name_of(stage, wildcards.get("study", ""), wildcards.get("number", 0))
+        slip = f"{PLAN.project.root / PLAN.slip_of(name).relative_to(PLAN.results.parent)}"
+        return [*(f"{RESULTS}/{earlier}" for earlier in PLAN.orders[name].after), slip]
+
+    return inputs
+
+
+def program(name, *arguments):
+    """Snakemake does not track a param that depends on `output`, so paths and options rerun nothing by themselves."""
+    return lambda wildcards, output: shlex.join([sys.executable, "-P", f"{SCRIPTS}/{name}.py", *arguments])
 
 
 def call(stage):
-    """Snakemake does not track a param that depends on `output`, so paths and options rerun nothing by themselves."""
-
     def command(wildcards, output):
-        options = {"root": PROJECT.root, "settings": SETTINGS, "output": output[0]}
-        words = [f"--{name}={value}" for name, value in (options | dict(wildcards.items())).items()]
-        return shlex.join(program(stage) + words + ["--fresh"] * workflow.dag_settings.forceall)
+        start = "fresh" if workflow.dag_settings.forceall else "reuse"
+        return program(stage, str(PLAN.project.root), start)(wildcards, output)
 
     return command
 
 
-def per_study(folder):
-    return [f"{RESULTS}/studies/{study}/{folder}" for study in PROJECT.studies]
-
-
-def analysed():
-    return [
-        f"{RESULTS}/studies/{study}/analysed-{number + 1}"
-        for study in PROJECT.studies
-        for number in range(PROJECT.jobs(study))
-    ]
+def share_settings(stage, rule):
+    """Resources and threads that are set for a stage, as in a cluster's profile, are its jobs'."""
+    settings = workflow.resource_settings
+    for by_rule in (settings.overwrite_resources, settings.overwrite_threads):
+        if stage in by_rule:
+            by_rule.setdefault(rule, by_rule.pop(stage))

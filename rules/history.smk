@@ -1,17 +1,13 @@
 rule record:
     """Add the run to history/. Nothing there is an output, so Snakemake never removes it."""
     input:
-        per_study("fetched"),
-        per_study("prepared"),
-        analysed(),
-        rules.judge.output,
+        planned("record"),
     output:
-        directory(RESULTS + "/run/recorded"),
+        folder("record"),
     log:
         RESULTS + "/logs/record.log",
     localrule: True
     params:
-        fingerprint=fingerprint("record"),
         call=call("record"),
     shell:
         JOB
@@ -20,14 +16,13 @@ rule record:
 rule drift:
     """Compare the run with the baseline."""
     input:
-        rules.record.output,
+        planned("drift"),
     output:
-        directory(RESULTS + "/run/compared"),
+        folder("drift"),
     log:
         RESULTS + "/logs/drift.log",
     localrule: True
     params:
-        fingerprint=fingerprint("drift"),
         call=call("drift"),
     shell:
         JOB

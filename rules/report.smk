@@ -1,21 +1,18 @@
 rule report:
     """Write every report, whatever went wrong before."""
     input:
-        per_study("prepared"),
-        rules.judge.output,
-        rules.record.output,
-        rules.drift.output,
+        planned("report"),
     output:
+        folder("report"),
         outcome=RESULTS + "/outcome.json",
         reports=[f"{RESULTS}/{name}" for name in REPORTS],
     log:
         RESULTS + "/logs/report.log",
     localrule: True
     params:
-        fingerprint=fingerprint("report"),
         call=call("report"),
     shell:
-        SCRIPT + " >{log:q} 2>&1 || (tail -n 20 {log:q} >&2; false)"
+        JOB
 
 
 rule gate:
@@ -29,6 +26,6 @@ rule gate:
         RESULTS + "/logs/gate.log",
     localrule: True
     params:
-        call=lambda wildcards, output: shlex.join(program("gate")),
+        call=program("gate"),
     shell:
         "{params.call} {input.outcome:q} 2>&1 | tee {log:q} >&2"

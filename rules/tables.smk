@@ -1,31 +1,49 @@
+share_settings("prepare", "prepare_tables")
+
+
 rule fetch:
     """Bring in a study's inputs and verify the pinned ones."""
+    input:
+        planned("fetch"),
     output:
-        directory(RESULTS + "/studies/{study}/fetched"),
+        folder("fetch", "{study}"),
     log:
         RESULTS + "/logs/studies/{study}/fetch.log",
+    priority: 1
     localrule: True
     params:
-        fingerprint=fingerprint("fetch"),
         call=call("fetch"),
     shell:
         JOB
 
 
-rule prepare:
+rule prepare_tables:
     """Read a study's tables and run their steps."""
     input:
-        rules.fetch.output,
+        planned("prepare"),
     output:
-        directory(RESULTS + "/studies/{study}/prepared"),
+        folder("prepare", "{study}"),
     log:
         RESULTS + "/logs/studies/{study}/prepare.log",
+    priority: 1
     threads: 1
     resources:
         mem_mb=4000,
         runtime=30,
     params:
-        fingerprint=fingerprint("prepare"),
         call=call("prepare"),
     shell:
         JOB
+
+
+rule prepare:
+    """Target: every study's tables."""
+    input:
+        folders("prepare"),
+    log:
+        RESULTS + "/logs/studies/_prepare.log",
+    localrule: True
+    params:
+        call=program("stage_gate"),
+    shell:
+        STAGE_GATE

@@ -1,14 +1,13 @@
 rule judge:
     """Gather the quantities and give each claim its verdict."""
     input:
-        analysed(),
+        planned("judge"),
     output:
-        directory(RESULTS + "/run/judged"),
+        folder("judge"),
     log:
         RESULTS + "/logs/judge.log",
     localrule: True
     params:
-        fingerprint=fingerprint("judge"),
         call=call("judge"),
     shell:
         JOB

@@ -1,4 +1,3 @@
-from revimp.workflow.job import Job
-from revimp.workflow.study_stages import analyse
+from revimp.workflow.supervisor import run_script
 
-Job.from_arguments("analyse").run(analyse)
+run_script("revimp.workflow.analysing:analyse")

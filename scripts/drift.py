@@ -1,4 +1,3 @@
-from revimp.workflow.job import Job
-from revimp.workflow.recording import check_drift
+from revimp.workflow.supervisor import run_script
 
-Job.from_arguments("drift").run(check_drift)
+run_script("revimp.workflow.recording:check_drift")

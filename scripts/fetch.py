@@ -1,4 +1,3 @@
-from revimp.workflow.job import Job
-from revimp.workflow.study_stages import fetch_inputs
+from revimp.workflow.supervisor import run_script
 
-Job.from_arguments("fetch").run(fetch_inputs)
+run_script("revimp.workflow.preparing:fetch_inputs")

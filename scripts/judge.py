@@ -1,4 +1,3 @@
-from revimp.workflow.job import Job
-from revimp.workflow.judging import judge_studies
+from revimp.workflow.supervisor import run_script
 
-Job.from_arguments("judge").run(judge_studies)
+run_script("revimp.workflow.judging:judge_studies")

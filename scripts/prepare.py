@@ -1,4 +1,3 @@
-from revimp.workflow.job import Job
-from revimp.workflow.study_stages import prepare_tables
+from revimp.workflow.supervisor import run_script
 
-Job.from_arguments("prepare").run(prepare_tables)
+run_script("revimp.workflow.preparing:prepare_tables")

@@ -1,4 +1,3 @@
-from revimp.workflow.job import Job
-from revimp.workflow.recording import record_run
+from revimp.workflow.supervisor import run_script
 
-Job.from_arguments("record").run(record_run)
+run_script("revimp.workflow.recording:record_run")

@@ -1,4 +1,3 @@
-from revimp.workflow.job import Job
-from revimp.workflow.reporting import write_reports
+from revimp.workflow.supervisor import run_script
 
-write_reports(Job.from_arguments("report"))
+run_script("revimp.workflow.reporting:report")

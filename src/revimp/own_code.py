@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,6 @@ from revimp.files import digest, file_digest
 
 def base_folder(folder: Path, source: str) -> Path:
     return folder if (folder / source).exists() else folder.parent.parent.parent
-
-
-def files_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Links to folders are followed, as an import would, unless they lead back to one that holds them."""
-    above |= {folder.resolve(), *folder.resolve().parents}
-    for path in folder.iterdir():
-        if not path.is_dir():
-            yield path
-        elif path.resolve() not in above and not path.name.startswith("."):
-            yield from files_under(path, above)
 
 
 def load_function(folder: Path, reference: str) -> Callable[..., Any]:
@@ -44,3 +35,17 @@ def load_function(folder: Path, reference: str) -> Callable[..., Any]:
     if name not in functions:
         raise InputError(f"{folder / file} has no function {name!r}. {suggest(name, functions)}")
     return functions[name]
+
+
+@contextmanager
+def forgetting_code_in(folder: Path) -> Iterator[None]:
+    """Afterwards, drop the modules loaded from the folder, so that another study's may have the same names."""
+    paths, bytecode = sys.path.copy(), sys.dont_write_bytecode
+    try:
+        yield
+    finally:
+        sys.path[:], sys.dont_write_bytecode = paths, bytecode
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if isinstance(file, str) and file.startswith((str(folder), str(folder.resolve()))):
+                del sys.modules[name]

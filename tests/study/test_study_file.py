@@ -62,14 +62,6 @@ def test_a_date_stays_text(tmp_path):
     assert StudyFolder.open(add_study(tmp_path, "s", "title: 2020-01-01")).spec.title == "2020-01-01"
 
 
-def test_whatever_a_study_s_code_may_read_is_watched(tmp_path):
-    analyses = {"a": {"kind": "command", "command": ["x", "--data=../beside.txt", "{output}"], "random": False}}
-    folder = add_study(
-        tmp_path, "s", {"analyses": analyses}, "", {"raw.csv": "1", "../beside.txt": "2", "README.md": "3"}
-    )
-    assert list(StudyFolder.open(folder).code_digests()) == ["../beside.txt", "raw.csv"]
-
-
 def test_aliases_cannot_blow_a_file_up(tmp_path):
     lines = ["a0: &a0 [x, x, x, x, x, x, x, x]", *(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 8}]" for n in range(1, 12))]
     with pytest.raises(InputError, match="200,000 values"):

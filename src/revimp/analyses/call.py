@@ -1,9 +1,10 @@
 """Calls a study's Python function in a process of its own, so that it can crash or be stopped like any command.
 
-Arguments: `file.py:function`, the seeds, the output file, and `NAME=PATH` for each input.
+Arguments: `file.py:function`, the seeds, the output file, and `NAME=PATH` for each input. Each seed adds a line of
+JSON to the output as it ends.
 """
 
-import csv
+import json
 import sys
 from pathlib import Path
 
@@ -13,11 +14,12 @@ if __name__ == "__main__":
     reference, seeds, output, *named = sys.argv[1:]
     function = load_function(Path.cwd(), reference)
     inputs = {name: Path(path) for name, _, path in (each.partition("=") for each in named)}
-    with Path(output).open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["quantity", "seed", "value"])
-        for seed in seeds.split(","):
-            values = function(int(seed), **inputs)
-            if not hasattr(values, "items"):
-                sys.exit(f"{reference} must return a mapping of quantity to number, not a {type(values).__name__}.")
-            writer.writerows((name, seed, float(value)) for name, value in values.items())
+    for seed in map(int, seeds.split(",")):
+        values = function(seed, **inputs)
+        if not hasattr(values, "items"):
+            sys.exit(f"{reference} must return a mapping of quantity to number, not a {type(values).__name__}.")
+        numbers = {str(name).strip(): float(value) for name, value in values.items()}
+        if not numbers:
+            sys.exit(f"{reference} returned no quantity under seed {seed}.")
+        with Path(output).open("a", encoding="utf-8") as file:
+            print(json.dumps([seed, numbers]), file=file)

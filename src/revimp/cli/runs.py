@@ -1,5 +1,6 @@
 """The subcommands that run a project and look at its runs."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -12,26 +13,54 @@ commands = typer.Typer()
 Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help="The project's folder.")]
 InFolder = Annotated[Path, typer.Option("--dir", help="The project's folder.")]
 HERE = Path()
+STAGE_TARGETS = ("prepare", "train", "analyse")
 
 
 @commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(
     arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[DIR] [SNAKEMAKE FLAGS]", show_default=False)
+        list[str] | None, typer.Argument(metavar="[DIR] [TARGET] [SNAKEMAKE FLAGS]", show_default=False)
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Fetch and recompute everything.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Print nothing when all is well.")] = False,
 ) -> None:
-    """Run the project in DIR (by default this folder). Further flags go to Snakemake."""
+    """Run the project in DIR (by default this folder). Targets, such as `train`, and flags go to Snakemake."""
     from revimp.workflow.launch import run_workflow
 
     flags = list(arguments or [])
-    first = bool(flags) and not flags[0].startswith("-")
-    last = bool(flags) and Path(flags[-1][:255], "config", "studies").is_dir()
-    folder = Path(flags.pop(0 if first else -1)) if first or last else HERE
+    folder = _take_folder(flags)
     outcome = run_workflow(folder, flags, fresh=fresh, progress=sys.stderr.isatty() and not quiet)
     if outcome.summary and (outcome.status or not quiet):
         print(outcome.summary, file=sys.stderr if outcome.status == Exit.BAD_INPUT else sys.stdout)
+    raise typer.Exit(outcome.status)
+
+
+def _take_folder(words: list[str]) -> Path:
+    """Remove the project's folder from the words. It comes first or last, or is left out."""
+
+    def is_project(word: str) -> bool:
+        return Path(word[:255], "config", "studies").is_dir()
+
+    if words and not words[0].startswith("-") and (words[0] not in STAGE_TARGETS or is_project(words[0])):
+        return Path(words.pop(0))
+    if words and is_project(words[-1]):
+        return Path(words.pop())
+    return HERE
+
+
+@commands.command()
+def check(
+    folder: Folder = HERE,
+    study: Annotated[str | None, typer.Option(help="Only this study, even one that is `on_request`.")] = None,
+) -> None:
+    """Validate, run one seed, list the quantities, and estimate a full run's time. Reports and history stay."""
+    from revimp.workflow.server import ONE_THREAD
+
+    os.environ.update(ONE_THREAD)  # as in a run's jobs, and before any library reads them
+    from revimp.workflow.check import check_project
+
+    outcome = check_project(folder, study)
+    print(outcome.summary)
     raise typer.Exit(outcome.status)
 
 

@@ -1,97 +1,108 @@
-"""What each stage rests on.
+"""What a study's numbers rest on beside its settings: revimp's code, the libraries, its own files and its inputs.
 
-Snakemake does not notice an edited module, an upgraded library, or a changed file with an old date. So each rule has
-a fingerprint of these among its `params`, and reruns when it changes.
+Both the code and the libraries are listed by what is left out, so that anything new counts by default.
 """
 
 import platform
+import re
+import sys
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from revimp.analyses.external import External
 from revimp.analyses.programs import run_program
 from revimp.errors import InputError
 from revimp.files import digest, file_digest
-from revimp.own_code import files_under
 from revimp.reading.fetch import is_url
 from revimp.study.folder import StudyFolder
-from revimp.workflow.location import PACKAGE, workflow_folder
-from revimp.workflow.project import Project, read_settings
+from revimp.study.spec import Study
+from revimp.workflow.location import PACKAGE
+from revimp.workflow.own_files import OwnFiles, forget_files, runs_own_code
 
-_SHARED = ["errors.py", "files.py", "sections.py", "own_code.py", "study", "workflow/job.py", "workflow/project.py"]
-_CODE = {
-    "fetch": ["reading/fetch.py", "reading/inputs.py", "workflow/study_stages.py"],
-    "prepare": ["reading", "tables"],
-    "analyse": ["analyses", "importance/*.py", "quantit*.py"],
-    "models": ["models", "importance/shuffle"],
-    "judge": ["claims", "workflow/judging.py"],
-    "record": ["history/record.py", "history/store.py", "workflow/recording.py"],
-    "drift": ["history", "workflow/recording.py"],
-    "report": ["report", "plots", "workflow/reporting.py"],
+_NEVER_IN_A_JOB = {"bundled", "cli", "papers", "rank"}
+_LEFT_OUT = {
+    "compute": _NEVER_IN_A_JOB | {"claims", "history", "plots", "report"},
+    "judge": _NEVER_IN_A_JOB | {"history", "plots", "report"},
+    "record": _NEVER_IN_A_JOB | {"plots", "report"},
+    "report": _NEVER_IN_A_JOB,
 }
-LIBRARIES = {
-    "fetch": [],
-    "prepare": ["numpy", "pandas", "pyarrow", "python-calamine", "chardet", "clevercsv"],
-    "analyse": ["numba", "llvmlite", "scipy"],
-    "models": ["scikit-learn", "skops"],
-    "judge": ["numpy", "scipy"],
-    "record": [],
-    "drift": ["numpy", "scipy"],
-    "report": ["matplotlib", "jinja2", "junitparser"],
-}
+REPORTING_LIBRARIES = ["junitparser"]
+_NOT_COMPUTING = {*REPORTING_LIBRARIES, "snakemake", "typer", "rich", "psutil", "pooch", "jinja2", "matplotlib"}
+_ONLY_WHERE_USED = {"lightgbm", "xgboost"}
+
+Signatures = dict[Path, tuple[int, ...]]
+
+
+def signatures(paths: Iterable[Path]) -> Signatures:
+    """A file's time of last change cannot be set back, so this shows even an edit that was undone."""
+    found = {}
+    for path in paths:
+        with suppress(OSError):
+            status = path.stat()
+            found[path] = status.st_size, status.st_ctime_ns
+    return found
+
+
+def _files_in(folder: Path) -> list[Path]:
+    files = (path for path in folder.rglob("*") if "__pycache__" not in path.parts and path.is_file())
+    return sorted(path for path in files if not path.name.startswith("."))
+
+
+def package_files(purpose: str) -> list[Path]:
+    """Every file of revimp's, of whatever type, that may serve the purpose."""
+    parts = [path for path in sorted(PACKAGE.iterdir()) if path.name not in _LEFT_OUT[purpose] | {"__pycache__"}]
+    return [path for part in parts for path in (_files_in(part) if part.is_dir() else [part])]
+
+
+@cache
+def code_digest(purpose: str) -> str:
+    return digest([(str(path.relative_to(PACKAGE)), _package_file_digest(path)) for path in package_files(purpose)])
+
+
+_package_file_digest = cache(file_digest)
 
 
 @cache
 def version(library: str) -> str:
-    try:
+    """`library` is the name that it is installed by, or the one that it is imported by."""
+    with suppress(metadata.PackageNotFoundError, ValueError):
         return metadata.version(library)
-    except metadata.PackageNotFoundError:
-        return "not installed"
+    for other in (f"{library}-cpu", "scikit-learn" if library == "sklearn" else f"python-{library}"):
+        with suppress(metadata.PackageNotFoundError):  # the usual cases, since the search below is slow
+            return metadata.version(other)
+    installed = _distributions().get(library, []) if library.isidentifier() and find_spec(library) else []
+    return ", ".join(sorted({metadata.version(name) for name in installed})) or "not installed"
 
 
 @cache
-def code_digest(*stages: str) -> str:
-    found = [path for stage in stages for pattern in (*_SHARED, *_CODE[stage]) for path in PACKAGE.glob(pattern)]
-    paths = {each for path in found for each in (path, *path.rglob("*")) if each.suffix in (".py", ".jinja", ".css")}
-    paths |= {script for stage in stages for script in workflow_folder().glob(f"scripts/{stage}.py")}
-    return digest(sorted(file_digest(path) for path in paths))
-
-
-def computing_stages(study: StudyFolder) -> tuple[str, ...]:
-    return "fetch", "prepare", "analyse", *(["models"] if study.spec.models else [])
-
-
-def study_versions(study: StudyFolder) -> dict[str, str]:
-    """The version of everything that computes the study's numbers."""
-    libraries = [library for stage in computing_stages(study) for library in LIBRARIES[stage]]
-    programs = {}
-    for model in study.spec.models.values():
-        for package in model.packages():
-            libraries += metadata.packages_distributions().get(package, []) if package != "sklearn" else []
-            if source := _own_source(package):
-                programs[f"code of {package}"] = source
-    for name, analysis in study.spec.analyses.items():
-        if isinstance(analysis, External):
-            libraries += analysis.libraries
-            if analysis.version:
-                programs[f"program of {name}"] = _program_version(tuple(analysis.version), study.path)
-    return {"Python": platform.python_version()} | {library: version(library) for library in libraries} | programs
+def _distributions() -> Mapping[str, list[str]]:
+    return metadata.packages_distributions()
 
 
 @cache
-def _own_source(package: str) -> str | None:
-    """A checksum of a package that is edited in place, whose version therefore says nothing."""
-    spec = find_spec(package) if package.isidentifier() else None
-    if not spec:
-        return None
-    roots = map(Path, spec.submodule_search_locations or [spec.origin or "built-in"])
+def core_versions() -> dict[str, str]:
+    """Of Python, and of each library that revimp requires and that may touch a number."""
+    required = [line for line in metadata.requires("revimp") or () if "extra ==" not in line]
+    names = {re.split(r"[^\w.-]", line)[0].lower() for line in required} | {"llvmlite"}
+    libraries = sorted(names - _NOT_COMPUTING - _ONLY_WHERE_USED)
+    return {"Python": platform.python_version()} | {library: version(library) for library in libraries}
+
+
+@cache
+def _edited_in_place(package: str) -> list[Path]:
+    """The code of a package that is not installed from a release, and whose version therefore says nothing."""
+    if not package.isidentifier() or package == "revimp" or package in sys.stdlib_module_names:
+        return []
+    spec = find_spec(package)
+    roots = map(Path, (spec.submodule_search_locations or [spec.origin or "built-in"]) if spec else ())
     edited = [root for root in roots if not {"site-packages", "dist-packages"}.intersection(root.parts)]
-    own = [path for root in edited for path in (files_under(root) if root.is_dir() else [root]) if path.suffix == ".py"]
-    return digest(sorted(map(file_digest, own))) if own else None
+    files = [path for root in edited for path in (_files_in(root) if root.is_dir() else [root])]
+    return [path for path in files if path.suffix in (".py", ".so")]
 
 
 @cache
@@ -102,63 +113,76 @@ def _program_version(command: tuple[str, ...], folder: Path) -> str:
         return str(error)
 
 
-def study_files(study: StudyFolder) -> dict[str, str]:
-    declared = {
-        name: file_digest(path) for name in ("study.yaml", "claims.csv") if (path := study.path / name).exists()
-    }
-    return declared | study.code_digests()
+def look_again() -> None:
+    """Forget what this process has read of files and versions, before it takes new fingerprints."""
+    forget_files()
+    for known in (code_digest, _package_file_digest, version, core_versions, _edited_in_place, _program_version):
+        known.cache_clear()
 
 
-def _basis(project: Project, stage: str, name: str) -> Any:
-    """What a stage reads beside code, libraries and the stages before it."""
-    match stage:
-        case "fetch":
-            study = project.study(name)
-            return [(file.source, file.sha256, _content(study, file.source)) for file in study.spec.files()]
-        case "prepare":
-            study = project.study(name)
-            made_by_code = any(table.function for table in study.spec.tables.values())
-            return study.spec.settings("tables"), made_by_code and study.code_digests(), platform.python_version()
-        case "analyse":
-            study = project.study(name)
-            settings = study.spec.settings("seeds", "models", "keep_models", "analyses")
-            computing = code_digest(*computing_stages(study)), study_versions(study), study.code_digests()
-            return settings, computing, project.seed_counts(name), project.jobs(name)
-        case "judge":
-            return {name: study_files(study) for name, study in project.studies.items()}
-        case "record":
-            return project.selected(read_settings(project.root))
-        case "drift":
-            from revimp.history.store import History
+@dataclass(frozen=True)
+class Basis:
+    """Taken once, before any job starts.
 
-            return project.settings.drift.model_dump(), History(project.root / "history").baseline_state()
-    return None
+    `inputs` holds each local input's checksum by its source. `versions` holds what each model and analysis uses beyond
+    the core. `in_place` is the study's code that jobs run where it lies, and must therefore not change meanwhile.
+    """
+
+    code: str
+    core: dict[str, str]
+    own_files: OwnFiles
+    inputs: dict[str, str]
+    packages: dict[str, str]
+    programs: dict[tuple[str, ...], str]
+    in_place: Signatures
+
+    @classmethod
+    def of(cls, study: StudyFolder) -> "Basis":
+        own_files = OwnFiles.of(study)
+        names, programs, inputs = set(own_files.imports - sys.stdlib_module_names - {"revimp"}), {}, {}
+        for spec in (variant.spec for variant in study.variants):
+            for section in (*spec.models.values(), *spec.analyses.values()):
+                names.update(section.packages())
+                if command := _version_command(section):
+                    programs[command] = _program_version(command, study.path)
+            for source in {file.source for file in spec.files() if not is_url(file.source)} - inputs.keys():
+                with suppress(OSError):  # the job names the missing file
+                    path = study.base_of(source) / Path(source).expanduser()
+                    inputs[source] = file_digest(path) if path.is_file() else ""
+        edited = [path for name in names for path in _edited_in_place(name)]
+        in_place = signatures([*edited, *own_files.in_place])
+        packages = {name: _package_state(name) for name in sorted(names)}
+        return cls(code_digest("compute"), core_versions(), own_files, inputs, packages, programs, in_place)
+
+    @cached_property
+    def _own_code(self) -> str:
+        imported = {name: state for name, state in self.packages.items() if name in self.own_files.imports}
+        return digest([self.own_files.digests(), imported])
+
+    def of_section(self, spec: Study, part: str, name: str) -> str:
+        """The fingerprint of a table's, model's or analysis's code, without its settings and inputs."""
+        own_code = self._own_code if runs_own_code(spec, part, name) else None
+        section = getattr(spec, part)[name]
+        packages = [] if part == "tables" else [self.packages[package] for package in section.packages()]
+        return digest([self.code, self.core, own_code, packages, self.programs.get(_version_command(section))])
+
+    def versions(self, spec: Study) -> dict[str, str]:
+        """For the record: the version of everything that computes the numbers of the study's reading."""
+        declared = {name for each in (*spec.models.values(), *spec.analyses.values()) for name in each.packages()}
+        versions = dict(self.core)
+        for name, state in self.packages.items():
+            if name != "sklearn" and (name in declared or state != "not installed"):
+                versions[name] = state
+        for name, analysis in spec.analyses.items():
+            if command := _version_command(analysis):
+                versions[f"program of {name}"] = self.programs[command]
+        return versions
 
 
-def _content(study: StudyFolder, source: str) -> str | None:
-    with suppress(OSError):  # the job names the missing file
-        if not is_url(source) and (path := study.base_of(source) / source).is_file():
-            return file_digest(path)
-    return None
+def _version_command(section: object) -> tuple[str, ...]:
+    return tuple(section.version_command() or ()) if isinstance(section, External) else ()
 
 
-def failure_mark(project: Project, stage: str, study: str) -> Path:
-    """Touched when a stage fails. It enters the fingerprint, so the next run tries again: a study from its start."""
-    return project.state(f"failed-study-{study}" if study else f"failed-{stage}")
-
-
-class Fingerprints:
-    """Each is taken once, before its job starts, and holds for the rest of the run."""
-
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self._taken: dict[tuple[str, str], str] = {}
-
-    def of(self, stage: str, study: str = "") -> str:
-        if (stage, study) not in self._taken:
-            mark = failure_mark(self.project, stage, study)
-            failed = mark.stat().st_mtime_ns if mark.exists() and (stage == "fetch" or not study) else None
-            versions = [version(library) for library in LIBRARIES[stage]]
-            basis = _basis(self.project, stage, study)
-            self._taken[stage, study] = digest([code_digest(stage), versions, basis, failed])[:16]
-        return self._taken[stage, study]
+def _package_state(name: str) -> str:
+    edited = _edited_in_place(name)
+    return f"code {digest([file_digest(path) for path in edited])}" if edited else version(name)

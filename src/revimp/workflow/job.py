@@ -4,115 +4,126 @@ A job that fails still ends well, with the cause in its folder's `status.json`. 
 reports. The gate fails in its place.
 """
 
-import argparse
+import pkgutil
 import shutil
 import sys
 import time
 import traceback
+import uuid
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from revimp.errors import InputError
-from revimp.files import read_json, write_json
 from revimp.reading.fetch import without_credentials
-from revimp.study.folder import StudyFolder
-from revimp.study.settings import Settings
+from revimp.workflow.fingerprint import signatures
 from revimp.workflow.lock import hold_as_job
+from revimp.workflow.plan import Order, Plan
 from revimp.workflow.project import Project
-from revimp.workflow.results import withdraw_reports
+from revimp.workflow.results import claim_results, withdraw_reports
+from revimp.workflow.status import Status
+from revimp.workflow.supervisor import JobRequest
+from revimp.workflow.watching import announce
+
+Notes = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Status:
-    stage: str
-    study: str
-    seconds: float
-    error: str | None
-    folder: Path
-    notes: dict[str, Any] = field(default_factory=dict)
+def run_request(request: JobRequest, died_with: int) -> None:
+    root = Path(request.root)
+    hold_as_job(root)
+    plan = Plan.load(root)
+    job = Job(plan, plan.order_of(Path(request.output)), Path(request.log), request.fresh)
 
-    @classmethod
-    def read(cls, folder: Path) -> "Status":
-        return cls(**read_json(folder / "status.json"), folder=folder)
+    def work(job: Job) -> Notes | None:
+        if died_with:
+            cause = f"died with status {died_with}, perhaps for lack of memory"
+            raise InputError(f"The {job.order.stage} job {cause}. See {job.log}.")
+        return pkgutil.resolve_name(request.work)(job)
+
+    job.run(work)
 
 
 @dataclass(frozen=True)
 class Job:
-    """`earlier` holds the status of each job whose output this one reads."""
-
-    stage: str
-    project: Project
-    study_name: str
-    number: int
-    output: Path
-    earlier: list[Status]
+    plan: Plan
+    order: Order
     log: Path
-    fresh: bool
-    crashed: int
-
-    @classmethod
-    def from_arguments(cls, stage: str) -> "Job":
-        parser = argparse.ArgumentParser()
-        for name in ("--root", "--output", "--log"):
-            parser.add_argument(name, type=Path, required=True)
-        parser.add_argument("--settings", type=Settings.model_validate_json, required=True)
-        parser.add_argument("--study", default="")
-        parser.add_argument("--number", type=int, default=1)
-        parser.add_argument("--after", type=Path, nargs="*", default=[])
-        parser.add_argument("--fresh", action="store_true")
-        parser.add_argument("--crashed", type=int, default=0, help="only record that the job died with this status")
-        given = parser.parse_args()
-        project = Project(given.root, given.settings)
-        hold_as_job(given.root)
-        earlier = [Status.read(folder) for folder in given.after]
-        return cls(
-            stage, project, given.study, given.number, given.output, earlier, given.log, given.fresh, given.crashed
-        )
+    fresh: bool = False
 
     @property
-    def study(self) -> StudyFolder:
-        return self.project.study(self.study_name)
+    def project(self) -> Project:
+        return self.plan.project
 
     @property
-    def results(self) -> Path:
-        return self.output.parents[2 if self.study_name else 0 if self.stage == "report" else 1]
+    def output(self) -> Path:
+        return self.plan.results / self.order.name
+
+    @cached_property
+    def earlier(self) -> list[Status]:
+        """The status of each job whose output this one reads."""
+        return [Status.read(self.plan.results / name) for name in self.order.after]
 
     def status_of(self, stage: str, study: str = "") -> list[Status]:
         return [status for status in self.earlier if (status.stage, status.study) == (stage, study)]
 
-    def folder_of(self, stage: str) -> Path:
-        return self.status_of(stage, self.study_name)[0].folder
-
-    def run(self, work: Callable[["Job"], dict[str, Any] | None]) -> None:
+    def run(self, work: Callable[["Job"], Notes | None]) -> Status:
         """Do the work, unless an earlier job of the same study failed. What it returns goes into the status."""
-        start, notes = time.perf_counter(), None
-        withdraw_reports(self.results)
+        order, start, notes = self.order, time.perf_counter(), None
+        claim_results(self.plan.results)
+        withdraw_reports(self.plan.results)
         shutil.rmtree(self.output, ignore_errors=True)
         self.output.mkdir(parents=True)
-        error = next((status.error for status in self.earlier if status.error and self.study_name), None)
-        if self.crashed:
-            error = f"The {self.stage} job died with status {self.crashed}, perhaps for lack of memory. See {self.log}."
-        elif not error:
+        error = next((status.error for status in self.earlier if status.error and order.study), None)
+        if not error:
             try:
                 notes = work(self)
+                self.require_unchanged_code()
             except Exception as failure:
                 error = self.explain(failure)
-        if error:
-            from revimp.workflow.fingerprint import failure_mark
-
-            failure_mark(self.project, self.stage, self.study_name).touch()
+                print(error, file=sys.stderr)
+                if order.stage == "report":  # no later job would tell of it
+                    withdraw_reports(self.plan.results)
+                    raise
+                if order.study:
+                    announce(self.plan.folder, f"{order.study} cannot run. {error.splitlines()[0]}")
+        seconds, after = round(time.perf_counter() - start, 2), [status.identity for status in self.earlier]
         status = Status(
-            self.stage, self.study_name, round(time.perf_counter() - start, 2), error, self.output, notes or {}
+            order.stage,
+            order.study,
+            seconds,
+            error,
+            order.fingerprint,
+            uuid.uuid4().hex,
+            after,
+            notes or {},
+            self.output,
         )
-        write_json(
-            self.output / "status.json", {key: value for key, value in asdict(status).items() if key != "folder"}
-        )
+        status.write()
+        return status
+
+    def require_unchanged_code(self) -> None:
+        """Code that was not copied for the run, such as revimp's own, must still be what was fingerprinted."""
+        if not self.order.study:
+            return
+        taken = self.plan.package | self.plan.studies[self.order.study].basis.in_place
+        now = signatures(taken)
+        for path in taken:
+            if now.get(path) != taken[path]:
+                raise CodeChangedError(f"{path} changed while the run was using it. Run again.")
 
     def explain(self, failure: Exception) -> str:
-        if isinstance(failure, InputError):
-            return without_credentials(str(failure))
-        print(without_credentials("".join(traceback.format_exception(failure))), file=sys.stderr)
-        cause = without_credentials(str(failure))[:1000].rstrip(". ")
-        return f"{type(failure).__name__}: {cause}. The traceback is in {self.log}."
+        """The cause, for the report. It names the project's files, not the run's copies of them."""
+        text = str(failure)
+        if not isinstance(failure, InputError):
+            print(without_credentials("".join(traceback.format_exception(failure))), file=sys.stderr)
+            text = f"{type(failure).__name__}: {text[:1000].rstrip('. ')}. The traceback is in {self.log}."
+        study = self.plan.studies.get(self.order.study)
+        if study and study.code.path.is_relative_to(self.plan.folder):
+            text = text.replace(str(study.code.path.parents[2]), str(study.basis.own_files.root))
+        return without_credentials(text)
+
+
+class CodeChangedError(InputError):
+    """What was computed since cannot be trusted, whichever variant it was for."""

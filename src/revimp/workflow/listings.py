@@ -7,7 +7,7 @@ from revimp.errors import InputError, suggest
 from revimp.history.comparison import compare_runs
 from revimp.history.store import History
 from revimp.history.wording import comparison_lines
-from revimp.workflow.project import read_settings
+from revimp.workflow.project import Project, read_settings
 
 
 def history_of(root: Path) -> History:
@@ -15,6 +15,25 @@ def history_of(root: Path) -> History:
     if not history.runs():
         raise InputError(f"{history.folder} holds no run. Make one with `revimp run`.")
     return history
+
+
+def why_quantities_are_old(root: Path) -> str | None:
+    """None while the last run's quantities are those that the project would give now."""
+    from revimp.workflow.plan import Plan
+    from revimp.workflow.status import Status
+
+    judged = Status.find(root / "results" / Plan.name_of("judge"))
+    if judged is None or judged.error:
+        return "the last run did not finish, or was made by an earlier revimp"
+    try:
+        plan = Plan.make(Project.open(root, judged.notes))
+    except InputError as error:
+        return f"the configuration is now invalid ({str(error).splitlines()[0].rstrip('.')})"
+    changed = dict.fromkeys(order.study for order in plan.orders.values() if order.study and order.due)
+    if changed:
+        return f"{', '.join(changed)} changed since, or did not run"
+    analysed = [Status.read(plan.results / order.name).identity for order in plan.orders.values() if order.study]
+    return None if analysed == judged.after else "the last run did not finish"
 
 
 def list_quantities(root: Path, study: str | None) -> str:
@@ -27,11 +46,15 @@ def list_quantities(root: Path, study: str | None) -> str:
         raise InputError(f"The last run has no quantities of {study!r}. {suggest(study, studies)}")
     rows = [row for row in rows if study in (None, row["study"])]
     width = max((len(row["study"] + row["quantity"]) for row in rows), default=0) + 2
-    return "\n".join(
-        f"{row['study'] + '  ' + row['quantity']:{width}}  {float(row['median']):.8g}"
-        + (f"  (median of {row['seeds']} seeds)" if row["seeds"] else "")
-        for row in rows
-    )
+    lines = []
+    for row in rows:
+        name = f"{row['study']}  {row['quantity']}"
+        seeds = f"  (median of {row['seeds']} seeds)" if row["seeds"] else ""
+        lines.append(f"{name:{width}}  {float(row['median']):.8g}{seeds}")
+    reason = why_quantities_are_old(root)
+    if reason:
+        lines.append(f"These values are old: {reason}. `revimp run` brings them up to date.")
+    return "\n".join(lines)
 
 
 def list_runs(root: Path) -> str:

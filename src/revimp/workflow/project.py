@@ -1,5 +1,6 @@
 """A project: a folder with `config/`, where `results/` and `history/` are made."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from revimp.errors import InputError, located, suggest
+from revimp.files import file_digest
 from revimp.study import yaml_file
 from revimp.study.folder import StudyFolder
 from revimp.study.settings import Settings
@@ -50,7 +52,9 @@ class Project:
         if not self.studies:
             raise InputError(f"{self.root / 'config' / 'studies'} holds no study to run. `revimp init` adds some.")
         for name, study in self.studies.items():
-            self.seed_counts(name)
+            self.claims(name)
+            if self.declared_files(name) != _declared_files(study.path):
+                raise InputError(f"{study.path} changed as the run began. Run again.")
             for number, each in enumerate(study.spec.conclusions, 1):
                 with located(f"{study.path / 'study.yaml'}, at conclusions.{number}"):
                     statement_about(each.quantity, each.test, study.spec, {"."})
@@ -63,11 +67,22 @@ class Project:
     def _claims(self) -> dict[str, list["Claim"]]:
         return {}
 
+    @cached_property
+    def _digests(self) -> dict[str, dict[str, str]]:
+        return {}
+
     def study(self, name: str) -> StudyFolder:
         if name not in self._opened:
             check_study_name(name)
-            self._opened[name] = StudyFolder.open(self.root / "config" / "studies" / name)
+            folder = self.root / "config" / "studies" / name
+            self._digests[name] = _declared_files(folder)
+            self._opened[name] = StudyFolder.open(folder)
         return self._opened[name]
+
+    def declared_files(self, name: str) -> dict[str, str]:
+        """The checksums of study.yaml and claims.csv, as they were read."""
+        self.study(name)
+        return self._digests[name]
 
     def claims(self, name: str) -> list["Claim"]:
         from revimp.claims.claim import read_claims
@@ -76,28 +91,37 @@ class Project:
             self._claims[name] = read_claims(self.study(name))
         return self._claims[name]
 
-    def selected(self, settings: Settings) -> list[str]:
+    def _selected(self, settings: Settings) -> list[str]:
         folder = self.root / "config" / "studies"
         known = sorted(path.name for path in folder.glob("[!._]*") if path.is_dir())
         for name in settings.studies or ():
             if name not in known:
                 raise InputError(f"{folder}: there is no study {name!r}. {suggest(name, known)}")
-        return list(dict.fromkeys(settings.studies or (name for name in known if not self.study(name).spec.on_request)))
+        return list(dict.fromkeys(settings.studies or (name for name in known if not self._is_on_request(name))))
+
+    def _is_on_request(self, name: str) -> bool:
+        try:
+            return self.study(name).spec.on_request
+        except InputError:  # it is reported if the study is to run, and stops no run of the others
+            return False
+
+    @cached_property
+    def watched(self) -> list[str]:
+        """The studies that the project runs by default."""
+        return self._selected(read_settings(self.root))
 
     @cached_property
     def studies(self) -> dict[str, StudyFolder]:
-        return {name: self.study(name) for name in self.selected(self.settings)}
+        return {name: self.study(name) for name in self._selected(self.settings)}
+
+    def claimed(self, name: str) -> list[str]:
+        """The quantities that the study's claims name."""
+        return [claim.quantity for claim in self.claims(name) if claim.statement]
 
     def seed_counts(self, name: str) -> dict[str, int]:
-        claimed = [claim.quantity for claim in self.claims(name) if claim.statement]
-        return self.study(name).spec.seed_counts(claimed)
+        return self.study(name).spec.seed_counts(self.claimed(name))
 
-    def jobs(self, name: str) -> int:
-        """Into how many jobs the study's analyses are shared out."""
-        return min(self.settings.jobs_per_study, max(self.seed_counts(name).values(), default=1))
 
-    def state(self, name: str) -> Path:
-        """A file of the workflow's own, beside Snakemake's."""
-        path = self.root / ".snakemake" / "revimp" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
+def _declared_files(folder: Path) -> dict[str, str]:
+    paths = (folder / "study.yaml", folder / "claims.csv")
+    return {path.name: file_digest(path) for path in paths if path.is_file() and os.access(path, os.R_OK)}

@@ -14,52 +14,79 @@ from revimp.history.comparison import compare_runs
 from revimp.history.record import Provenance, Record, StudyRecord
 from revimp.history.store import History
 from revimp.history.watch import Watch, timeline
+from revimp.quantities import Quantities
 from revimp.reading.fetch import public_url, without_credentials
+from revimp.study.spec import Study
 from revimp.workflow import fingerprint
-from revimp.workflow.job import Job, Status
-from revimp.workflow.project import read_settings
+from revimp.workflow.job import Job
+from revimp.workflow.judging import judged
+from revimp.workflow.status import Status
 
 _SECRET = re.compile(r"passw|pwd|secret|token(?![a-z])|credential|bearer|(api|access|private).?key", re.IGNORECASE)
 
 
 def record_run(job: Job) -> dict[str, str]:
-    from revimp.workflow.judging import judged
-
     project, history = job.project, History(job.project.root / "history")
     studies, complete, as_expected = {}, True, True
     for name, study in project.studies.items():
         result, quantities = judged(job, name)
         complete &= not (result.error or result.mistakes)
         as_expected &= all(each.as_expected for each in result.judgements)
-        first, counts = study.spec.seeds.first, project.seed_counts(name)
+        basis = job.plan.studies[name].basis
         settings = study.spec.settings("seeds", "tables", "models", "analyses")
-        files = fingerprint.study_files(study)
+        files = project.declared_files(name) | basis.own_files.digests()
         hidden = f"(hidden, as in study.yaml {files['study.yaml']})"  # changes whenever the setting may have
         studies[name] = StudyRecord(
             error=result.error,
-            code=fingerprint.code_digest(*fingerprint.computing_stages(study)),
-            versions=fingerprint.study_versions(study),
+            code=basis.code,
+            versions=basis.versions(study.spec),
             settings={key: hidden if _may_be_secret(key, value) else _public(value) for key, value in settings.items()},
             files=files,
             inputs=job.status_of("fetch", name)[0].notes.get("inputs", {}),
-            seeds={analysis: f"{first} to {first + count - 1}" for analysis, count in counts.items()},
+            seeds=_seeds(study.spec, project.seed_counts(name), quantities),
             seconds=_seconds([status for status in job.earlier if status.study == name]),
-            verdicts={each.claim: each.verdict.value for each in result.judgements},
-            fixed={quantity: each.median for quantity, each in quantities.items() if each.seeds is None},
+            verdicts=result.verdicts(),
+            fixed=_fixed(quantities),
             random=history.store_values(quantities),
         )
-    watched = project.selected(read_settings(project.root))
     record = Record(
         time=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
-        complete=complete and set(watched) <= studies.keys(),
+        complete=complete and set(project.watched) <= studies.keys(),
         as_expected=as_expected,
-        watched=watched,
+        watched=project.watched,
         provenance=_provenance(job),
         studies=studies,
     )
     record = history.add(record)
     write_text(job.output / "record.json", record.model_dump_json())
     return {"file": str(history.path_of(record.run).relative_to(project.root))}
+
+
+def _seeds(spec: Study, counts: dict[str, int], quantities: Quantities) -> dict[str, str]:
+    """By analysis, the seeds that it ran under."""
+    unmoved = {each.analysis for each in quantities.values() if each.as_written is not None}
+    unmoved -= {each.analysis for each in quantities.values() if each.seeds is not None}
+    seeds = {}
+    for name in spec.analyses:
+        source_seed = spec.source_seed(name)
+        if name in unmoved:
+            seeds[name] = "its own"
+        elif name in counts:
+            seeds[name] = f"{spec.seeds.first} to {spec.seeds.first + counts[name] - 1}"
+        elif source_seed is not None:
+            seeds[name] = f"{source_seed} (the source's)"
+    return seeds
+
+
+def _fixed(quantities: Quantities) -> dict[str, float]:
+    """The deterministic values. What a script gives as written is one too, so that a change in it is drift."""
+    fixed = {}
+    for name, quantity in quantities.items():
+        if quantity.seeds is None:
+            fixed[name] = quantity.median
+        elif quantity.as_written is not None:
+            fixed[f"{name} as written"] = quantity.as_written
+    return fixed
 
 
 def recorded(job: Job) -> Record | None:
@@ -102,7 +129,7 @@ def _may_be_secret(key: str, value: Any) -> bool:
 
 
 def _provenance(job: Job) -> Provenance:
-    libraries = {"revimp", "snakemake", "lightgbm"}.union(*fingerprint.LIBRARIES.values())
+    libraries = {"revimp", "snakemake", "lightgbm", *fingerprint.REPORTING_LIBRARIES, *fingerprint.core_versions()}
     commit = _git(job.project.root, "rev-parse", "HEAD")
     changed = commit and _git(job.project.root, "status", "--porcelain", ".", ":!history", ":!results", ":!.snakemake")
     return Provenance(
@@ -110,7 +137,7 @@ def _provenance(job: Job) -> Provenance:
         dirty=bool(changed) if commit else None,
         python=platform.python_version(),
         platform=f"{platform.system()} {platform.machine()}",
-        libraries={library: fingerprint.version(library) for library in sorted(libraries)},
+        libraries={library: fingerprint.version(library) for library in sorted(libraries - {"Python"})},
         seconds=_seconds(job.status_of("judge")),
     )
 

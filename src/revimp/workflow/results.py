@@ -5,11 +5,16 @@ from enum import IntEnum
 from pathlib import Path
 
 from revimp.errors import InputError
-from revimp.files import read_json
+from revimp.files import read_json, write_text
 
 REPORTS = ["report.html", "report.md", "verdicts.csv", "verdicts.json", "junit.xml"]
-MARK = ".made-under"  # written before anything else, so a folder without it is somebody else's
-_OF_A_RUN = [*REPORTS, "outcome.json", "passed"]
+_OF_A_RUN = [*REPORTS, "tables.csv", "variants.csv", "reports/*.html", "outcome.json", "passed"]
+_LOGS = [f"logs/{name}" for name in ("studies", "judge.log", "record.log", "drift.log", "report.log", "gate.log")]
+_ALL = [*_OF_A_RUN, "quantities.csv", "run", "studies", *_LOGS]
+
+# The mark lists the names that are revimp's, and is written before any of them. Without it, all is somebody else's.
+MARK = ".made-under"
+_UNDER_ANY_MARK = set(_ALL) - {"tables.csv", "variants.csv", "reports/*.html"}
 
 
 class Exit(IntEnum):
@@ -32,17 +37,34 @@ class Outcome:
         return cls(**read_json(path))
 
 
+def _claimed(results: Path) -> set[str]:
+    mark = results / MARK
+    return _UNDER_ANY_MARK | set(mark.read_text().splitlines()) if mark.exists() else set()
+
+
+def claim_results(results: Path) -> None:
+    if not _claimed(results).issuperset(_ALL):
+        write_text(results / MARK, "".join(f"{name}\n" for name in _ALL))
+
+
 def withdraw_reports(results: Path) -> None:
     """Remove reports that no longer describe the project, so that nobody takes them for this run's."""
-    for name in _OF_A_RUN if (results / MARK).exists() else ():
-        (results / name).unlink(missing_ok=True)
+    for pattern in _claimed(results).intersection(_OF_A_RUN):
+        for path in results.glob(pattern):
+            path.unlink(missing_ok=True)
 
 
 def refuse_overwriting(results: Path) -> None:
-    logs = [f"logs/{name}" for name in ("studies", "judge.log", "record.log", "drift.log", "report.log", "gate.log")]
-    names = [] if (results / MARK).exists() else [*_OF_A_RUN, "quantities.csv", "run", "studies", *logs]
-    if taken := [name for name in names if (results / name).exists()]:
+    claimed = _claimed(results)
+    found = [path for pattern in _ALL if pattern not in claimed for path in results.glob(pattern)]
+    taken = [str(path.relative_to(results)) for path in found if _holds_something(path)]
+    if taken:
         raise InputError(
             f"{results.absolute()} holds {', '.join(taken)}, which revimp did not make and would overwrite. "
             "Move them, or give the project a folder of its own."
         )
+
+
+def _holds_something(path: Path) -> bool:
+    """Snakemake makes a job's folders and its empty log before the job can leave the mark."""
+    return any(file.is_file() and file.stat().st_size for file in (path, *path.rglob("*")))

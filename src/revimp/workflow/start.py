@@ -1,60 +1,76 @@
-"""What the Snakefile does before any rule: take the project, and check its configuration."""
+"""What the Snakefile does before any rule: take the project, check its configuration, and plan the run.
 
+It also runs for a dry run or a listing, so it changes nothing outside `.snakemake/`.
+"""
+
+import atexit
+import io
 import shutil
 import sys
-import uuid
+import threading
+from argparse import Namespace
 from collections.abc import Mapping
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
 from revimp.errors import BusyError, InputError
-from revimp.files import write_text
-from revimp.workflow.job import Status
 from revimp.workflow.lock import hold_project
+from revimp.workflow.plan import Plan
+from revimp.workflow.processes import stop_run_on_signals
 from revimp.workflow.project import Project
-from revimp.workflow.results import MARK, Exit, refuse_overwriting, withdraw_reports
+from revimp.workflow.results import Exit, refuse_overwriting, withdraw_reports
+
+_LOOKING = (
+    "dryrun lint dag rulegraph filegraph d3dag list_rules list_target_rules summary detailed_summary list_changes "
+    "list_input_changes list_params_changes list_untracked print_compilation unlock report archive"
+)
+
+jobs_began = threading.Event()
 
 
-def start(config: Mapping[str, Any], *, main_process: bool, cores: int | None) -> Project:
+def start(config: Mapping[str, Any], *, main_process: bool, cores: int | None) -> Plan:
     """`config` holds overrides of the settings, and may give the project's folder as `project`."""
     overrides = dict(config)
     root = Path(overrides.pop("project", "."))
+    if not main_process:
+        return Plan.load(root)
     try:
-        if main_process:
-            hold_project(root)
-            if cores is not None and cores < 1:  # Snakemake would wait for ever
-                raise InputError(f"No job can run on {cores} cores. Give --cores 1 or more, or all.")
-            refuse_overwriting(root / "results")
-            _distrust_foreign_results(root / "results")
-            _distrust_lost_record(root)
-        return Project.open(root, overrides)
+        hold_project(root)
+        if cores is not None and cores < 1:  # Snakemake would wait for ever
+            raise InputError(f"No job can run on {cores} cores. Give --cores 1 or more, or all.")
+        refuse_overwriting(root / "results")
+        plan = Plan.make(Project.open(root, overrides))
+        atexit.register(shutil.rmtree, plan.folder, ignore_errors=True)
+        plan.hand_out()
+        return plan
     except BusyError as error:
         print(error, file=sys.stderr)
         raise SystemExit(Exit.BROKE) from None
     except InputError as error:
-        withdraw_reports(root / "results")
+        if _asked_to_run():
+            withdraw_reports(root / "results")
         print(error, file=sys.stderr)
         raise SystemExit(Exit.BAD_INPUT) from None
 
 
-def _distrust_foreign_results(results: Path) -> None:
-    """Start over if the results were not made under this working folder's `.snakemake/`.
-
-    Snakemake keeps each job's fingerprint there. Without it, it would take stale results for current ones.
-    """
-    ours, theirs = Path(".snakemake", "identity"), results / MARK
-    if not ours.exists():
-        write_text(ours, uuid.uuid4().hex)
-    if not theirs.exists() or theirs.read_text() != ours.read_text():
-        withdraw_reports(results)
-        for folder in [*results.glob("run/recorded"), *results.glob("studies/*/fetched")]:
-            shutil.rmtree(folder)
-        write_text(theirs, ours.read_text())
+def begin_jobs() -> None:
+    """For `onstart`, which comes after Snakemake has set its own handler of SIGTERM."""
+    jobs_began.set()
+    stop_run_on_signals()
 
 
-def _distrust_lost_record(root: Path) -> None:
-    """Record the run again if the history no longer holds it."""
-    folder = root / "results" / "run" / "recorded"
-    if (folder / "status.json").exists() and not (root / Status.read(folder).notes.get("file", "")).exists():
-        withdraw_reports(root / "results")
-        shutil.rmtree(folder)
+def only_looks(options: Namespace) -> bool:
+    """Whether Snakemake's options ask for something other than running jobs."""
+    return any(getattr(options, name, None) for name in _LOOKING.split())
+
+
+def _asked_to_run() -> bool:
+    """While it reads the Snakefile, Snakemake has not yet said what it is to do. The command line says."""
+    from snakemake.cli import get_argument_parser
+
+    try:
+        with redirect_stderr(io.StringIO()):
+            return not only_looks(get_argument_parser().parse_known_args(sys.argv[1:])[0])
+    except SystemExit:  # it is another program's
+        return False

@@ -1,0 +1,3 @@
+from revimp.workflow.supervisor import run_script
+
+run_script("revimp.workflow.training:train")

@@ -1,0 +1,247 @@
+"""The files that a study's own code may read, and the copy of them that its jobs run.
+
+They are all in the study's folder, those that its settings name, and whatever their code imports or names in turn,
+anywhere in the project. A file that is missed is not in the copy either, so the code fails, and no old result stays.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from revimp.analyses.external import External
+from revimp.errors import InputError
+from revimp.files import file_digest
+from revimp.study.folder import StudyFolder
+from revimp.study.spec import Study
+from revimp.workflow.location import PACKAGE
+
+_CODE = {".py", ".r", ".rmd", ".qmd", ".ipynb", ".sh", ".jl", ".do", ".m"}
+_STARTUP_FILES = {".Rprofile", ".Renviron"}
+_NEVER_READ = re.compile(r"study\.yaml|claims\.csv|README.*|Rplots\.pdf|.*~")
+_OWN_FUNCTION = re.compile(r".+\.py:\w+")
+_QUOTED = re.compile(r"""(?<=["'])[^"'\\\n]{1,250}(?=\\?["'])""")
+_BARE_PATH = re.compile(r"(?<![\w./-])[\w./-]{1,250}\.(?:py|R|r|sh|jl|do)\b")
+_IMPORT = re.compile(r"""(?m)(?:^|[;:"])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import\b|import[ \t]+([\w., \t]+))""")
+
+
+def settings_of(spec: Study, part: str, name: str) -> dict[str, Any]:
+    """Those of one table, model or analysis."""
+    return spec.model_copy(update={part: {name: getattr(spec, part)[name]}}).settings(part)
+
+
+def runs_own_code(spec: Study, part: str, name: str) -> bool:
+    """Whether a table, model or analysis runs code of the study's own."""
+    if isinstance(getattr(spec, part)[name], External):
+        return True
+    return any(_OWN_FUNCTION.fullmatch(word) for word in _words(spec, part, name))
+
+
+def _words(spec: Study, part: str, name: str) -> Iterator[str]:
+    """Each text among a section's settings, but for its declared inputs, which are fetched."""
+
+    def texts(value: Any) -> Iterator[str]:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, list | dict):
+            for child in value.values() if isinstance(value, dict) else value:
+                yield from texts(child)
+
+    for key, value in settings_of(spec, part, name).items():
+        if not key.endswith(".source") or ".arguments." in key:
+            yield from texts(value)
+
+
+@dataclass
+class OwnFiles:
+    """Paths are absolute, with links left unresolved.
+
+    `copied` and `in_place` hold checksums. A file is run in place if it is named by an absolute path, or lies in an
+    environment. `imports` are the Python packages that the code imports.
+    """
+
+    study: Path
+    copied: dict[Path, str] = field(default_factory=dict)
+    in_place: dict[Path, str] = field(default_factory=dict)
+    folders: set[Path] = field(default_factory=set)
+    imports: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, study: StudyFolder) -> "OwnFiles":
+        found = cls(_absolute(study.path))
+        for variant in study.variants:
+            spec = variant.spec
+            for part in ("tables", "models", "analyses"):
+                for name, section in getattr(spec, part).items():
+                    if runs_own_code(spec, part, name):
+                        found._add_section(section, list(_words(spec, part, name)))
+        return found
+
+    @property
+    def root(self) -> Path:
+        return self.study.parents[2]
+
+    def digests(self) -> dict[str, str]:
+        """By the path from the study's folder, for files inside it, or else from the project's."""
+        named = {}
+        for path, checksum in sorted((self.copied | self.in_place).items()):
+            base = next((folder for folder in (self.study, self.root) if path.is_relative_to(folder)), None)
+            name = str(path.relative_to(base) if base else path)
+            named[os.path.relpath(path, self.study) if name in named else name] = checksum
+        return named
+
+    def _add_section(self, section: object, words: list[str]) -> None:
+        self._add_folder(self.study)
+        for folder in section.code_folders() if isinstance(section, External) else ():
+            self._add_folder(_absolute(self.study / folder))
+        for word in words:
+            for name in (word, word.rpartition(":")[0], word.partition("=")[2]):
+                self._add_path(name, [self.study, self.root])
+
+    def _add_folder(self, folder: Path) -> None:
+        if folder not in self.folders and folder.is_dir():
+            self.folders.add(folder)
+            for path in _walk(folder, self.root):
+                if path.is_dir():
+                    self.folders.add(path)
+                elif not _NEVER_READ.fullmatch(path.name):
+                    self._add_file(path)
+
+    def _add_path(self, name: str, bases: list[Path]) -> bool:
+        """Add the first file that `name` leads to from one of the folders. Returns whether there is one."""
+        for base in bases:
+            path = _absolute(base / name)
+            if os.path.isfile(path) and not _NEVER_READ.fullmatch(path.name):  # noqa: PTH113 (any text may come)
+                self._add_file(path, in_place=Path(name).is_absolute())
+                return True
+        return False
+
+    def _add_file(self, path: Path, *, in_place: bool = False) -> None:
+        in_place = in_place or any(_is_apart(folder) for folder in path.parents if self.root in folder.parents)
+        files = self.in_place if in_place else self.copied
+        if path in files or not path.is_file():
+            return
+        try:
+            files[path] = file_digest(path)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}. The study's code may read it, so revimp must too.") from None
+        if _is_code(path):
+            self._add_mentioned(path)
+
+    def _add_mentioned(self, path: Path) -> None:
+        text = path.read_text(encoding="utf-8", errors="replace")
+        for name in {*_QUOTED.findall(text), *_BARE_PATH.findall(text)}:
+            self._add_name(name, path.parent)
+        if path.suffix.lower() != ".r":
+            for source, listed in _IMPORT.findall(text):
+                for module in [source] if source else re.findall(r"(?:^|,)\s*([\w.]+)", listed):
+                    self._add_module(module, path.parent)
+
+    def _add_name(self, name: str, folder: Path) -> None:
+        """Any quoted text may be a file, a folder of code, or the last part of a path that the code puts together."""
+        bases = [folder, self.study, self.root]
+        bases = [base for base in bases if _may_be_read(_absolute(base / name), self.root)]
+        if self._add_path(name, bases):
+            return
+        for named in (_absolute(base / name) for base in bases):
+            if os.path.isdir(named) and named not in (*self.study.parents, *self.folders):  # noqa: PTH112
+                self._add_code_in(named)
+        if _is_code(Path(name)) and not Path(name).is_absolute():
+            for path in _code_by_name(self.root).get(Path(name).name, ()):
+                self._add_file(path)
+
+    def _add_module(self, module: str, folder: Path) -> None:
+        name = module.lstrip(".").partition(".")[0]
+        if module.startswith("."):
+            self._add_code_in(_absolute(folder / ("../" * (len(module) - len(module.lstrip(".")) - 1))))
+            return
+        index = _code_by_name(self.root)
+        places = [*index.get(f"{name}.py", ()), *index.get(name, ())]
+        beside = [place for place in places if place.parent == folder]
+        if not beside:
+            self.imports.add(name)
+        for place in beside or places:
+            if place.is_dir():
+                self._add_code_in(place)
+            else:
+                self._add_file(place)
+
+    def _add_code_in(self, folder: Path) -> None:
+        if not _is_apart(folder):
+            for path in filter(_is_code, _walk(folder, self.root)):
+                self._add_file(path)
+
+    def copy_into(self, target: Path) -> Path:
+        """Copy the files in the project's layout, and link to the environments beside them. Returns the study's."""
+        top = Path(os.path.commonpath([self.root, *self.copied, *self.folders]))
+        holders = {folder for path in (self.study, *self.copied, *self.folders) for folder in path.parents}
+        folders = {folder for folder in holders | self.folders | {self.study} if folder.is_relative_to(top)}
+        for folder in folders:
+            (target / folder.relative_to(top)).mkdir(parents=True, exist_ok=True)
+        for path, checksum in self.copied.items():
+            copy = Path(shutil.copy(path, target / path.relative_to(top)))
+            if file_digest(copy) != checksum:
+                raise InputError(f"{path} changed as the run began. Run again.")
+        for path in (child for folder in folders for child in folder.iterdir()):
+            link = target / path.relative_to(top)
+            if _is_apart(path) and path.name not in (".git", ".snakemake") and not link.exists():
+                link.symlink_to(path)
+        return target / self.study.relative_to(top)
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _is_code(path: Path) -> bool:
+    return path.suffix.lower() in _CODE or path.name == ".Rprofile"
+
+
+def _is_apart(path: Path) -> bool:
+    """Whether it is hidden, or an environment of installed packages."""
+    if path.name.startswith("."):
+        return path.name not in _STARTUP_FILES
+    if path.name in ("renv", "packrat", "node_modules", "site-packages"):
+        return True
+    return any(os.path.exists(path / sign) for sign in ("pyvenv.cfg", "conda-meta"))  # noqa: PTH110 (may be closed)
+
+
+def _may_be_read(path: Path, root: Path) -> bool:
+    """Whether it lies in the project, and is not what a run makes."""
+    return path.is_relative_to(root) and not any(map(path.is_relative_to, _never_entered(root)))
+
+
+def _never_entered(root: Path) -> list[Path]:
+    return [root / "results", root / "history", root / ".snakemake", PACKAGE]
+
+
+def _walk(folder: Path, root: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Files and folders. Links to folders are followed, as an import would, unless they lead back up."""
+    above |= {folder.resolve(), *folder.resolve().parents}
+    for path in sorted(folder.iterdir()) if os.access(folder, os.R_OK | os.X_OK) else ():
+        if not path.is_dir():
+            if path.name in _STARTUP_FILES or not path.name.startswith("."):
+                yield path
+        elif not (path.name == "__pycache__" or _is_apart(path) or path in _never_entered(root)):  # noqa: SIM102
+            if path.resolve() not in above:
+                yield path
+                yield from _walk(path, root, above)
+
+
+@cache
+def _code_by_name(root: Path) -> dict[str, list[Path]]:
+    """The project's code files, and the folders that hold Python code, by their names."""
+    files = [path for path in _walk(root, root) if _is_code(path)]
+    packages = {folder for path in files if path.suffix == ".py" for folder in path.parents if root in folder.parents}
+    index: dict[str, list[Path]] = {}
+    for path in [*files, *sorted(packages)]:
+        index.setdefault(path.name, []).append(path)
+    return index
+
+
+def forget_files() -> None:
+    _code_by_name.cache_clear()
