@@ -14,14 +14,14 @@ def run_script(analyse):
     def run(body, *extra, **options):
         script = START + body
         analysis = {"kind": "command", "command": ["{python}", "s.py", "{seeds}", "{output}", *extra], **options}
-        return analyse(None, jobs=2, files={"s.py": script}, analyses={"own": analysis})
+        return analyse(None, jobs=2, seeds={"others": 6}, files={"s.py": script}, analyses={"own": analysis})
 
     return run
 
 
 def test_random_and_fixed_values(run_script):
     found = run_script("print('fixed,,7', *(f'twice,{s},{2 * int(s)}' for s in seeds), sep='\\n', file=out)")
-    assert found["twice"].values.tolist() == [2, 4, 6, 8]
+    assert found["twice"].values.tolist() == [2, 4, 6, 8, 10, 12]
     assert (found["fixed"].seeds, found["fixed"].median) == (None, 7)
 
 
@@ -39,7 +39,7 @@ def test_arguments_meet_no_shell(run_script):
     ("body", "message"),
     [
         ("print('so far so good'); sys.exit(3)", "status 3. Its log ends:\nso far so good"),
-        ("print(f'q,{seeds[0]},1', file=out)", "'q' has no value for seed 3"),
+        ("print(f'q,{seeds[0]},1', file=out)", "'q' has no value for seed 5"),
         ("print(*(f'q,{s},nan' for s in seeds), sep='\\n', file=out)", "'q' is nan under seed 1"),
         ("print('q,,high', file=out)", "line 2 of its output"),
         ("print(f'q,,{seeds[0]}', file=out)", "more than one value"),

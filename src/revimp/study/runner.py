@@ -137,11 +137,11 @@ class Runner:
                 for seed in self.spec.seeds_of(name, {name: self.spec.keep_models}):
                     kept[model, seed] = self.spec.source_seed(name)
         for (name, seed), source_seed in kept.items():
-            model, fits = self.spec.models[name], self.fits(name, seed, source_seed)
-            varies = model.random or self.spec.tables[self.spec.table_of_model(name)].redrawn
+            family, fits = self.spec.models[name], self.fits(name, seed, source_seed)
+            varies = family.random or self.spec.tables[self.spec.table_of_model(name)].redrawn
             stem = f"{name}.seed{seed}" if varies else name
             for number, fitted in enumerate(fits, 1):
-                model.save(fitted, folder / (stem if len(fits) == 1 else f"{stem}.fold{number}"))
+                family.save(fitted, folder / (stem if len(fits) == 1 else f"{stem}.fold{number}"))
 
     def run_share(self, counts: Mapping[str, int]) -> list[Row]:
         names = [name for name, analysis in self.spec.analyses.items() if not analysis.needs_rankings()]

@@ -62,7 +62,7 @@ def analyse(job: Job) -> Notes:
 
 def shares_of(study: StudyJob, position: int, job: int, jobs: int) -> list[Share]:
     """One job's share of each computation in a group, with what the store already has of it."""
-    written = {}
+    written: dict[str, Any] = {}
     for status in study.job.status_of("train", study.name):
         written |= status.notes["as_written"]
     shares = []

@@ -14,10 +14,12 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
+from revimp.analyses.base import Analysis
 from revimp.analyses.external import External
 from revimp.analyses.programs import run_program
 from revimp.errors import InputError
 from revimp.files import digest, file_digest
+from revimp.models.base import Family
 from revimp.reading.fetch import is_url
 from revimp.study.folder import StudyFolder
 from revimp.study.spec import Study
@@ -35,7 +37,7 @@ REPORTING_LIBRARIES = ["junitparser"]
 _NOT_COMPUTING = {*REPORTING_LIBRARIES, "snakemake", "typer", "rich", "psutil", "pooch", "jinja2", "matplotlib"}
 _ONLY_WHERE_USED = {"lightgbm", "xgboost"}
 
-Signatures = dict[Path, tuple[int, ...]]
+Signatures = dict[Path, tuple[int, int]]
 
 
 def signatures(paths: Iterable[Path]) -> Signatures:
@@ -139,9 +141,11 @@ class Basis:
     @classmethod
     def of(cls, study: StudyFolder) -> "Basis":
         own_files = OwnFiles.of(study)
-        names, programs, inputs = set(own_files.imports - sys.stdlib_module_names - {"revimp"}), {}, {}
+        names = own_files.imports - sys.stdlib_module_names - {"revimp"}
+        programs: dict[tuple[str, ...], str] = {}
+        inputs: dict[str, str] = {}
         for spec in (variant.spec for variant in study.variants):
-            for section in (*spec.models.values(), *spec.analyses.values()):
+            for section in _models_and_analyses(spec):
                 names.update(section.packages())
                 if command := _version_command(section):
                     programs[command] = _program_version(command, study.path)
@@ -168,7 +172,7 @@ class Basis:
 
     def versions(self, spec: Study) -> dict[str, str]:
         """For the record: the version of everything that computes the numbers of the study's reading."""
-        declared = {name for each in (*spec.models.values(), *spec.analyses.values()) for name in each.packages()}
+        declared = {name for each in _models_and_analyses(spec) for name in each.packages()}
         versions = dict(self.core)
         for name, state in self.packages.items():
             if name != "sklearn" and (name in declared or state != "not installed"):
@@ -177,6 +181,10 @@ class Basis:
             if command := _version_command(analysis):
                 versions[f"program of {name}"] = self.programs[command]
         return versions
+
+
+def _models_and_analyses(spec: Study) -> list[Family | Analysis]:
+    return [*spec.models.values(), *spec.analyses.values()]
 
 
 def _version_command(section: object) -> tuple[str, ...]:

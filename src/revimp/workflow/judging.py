@@ -1,5 +1,6 @@
 """The job that gathers every study's quantities and gives the verdicts, and how later jobs read its output."""
 
+import pickle
 import shutil
 from collections import Counter
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from revimp.claims.result import StudyResult, broken, result_of
 from revimp.errors import InputError
-from revimp.files import write_csv, write_text
+from revimp.files import replacing, write_csv
 from revimp.quantities import Quantities, Quantity
 from revimp.quantity_files import read_quantities, read_variants, write_quantities
 from revimp.study.gather import assemble, join_shares
@@ -32,7 +33,8 @@ def judge_studies(job: Job) -> Notes:
             variants, reading, result = [], {}, broken(study, claims, job.explain(failure))
         ran = {number: list(found.values()) for number, found in enumerate(variants) if not isinstance(found, str)}
         write_quantities(job.output / f"{name}.quantities.parquet", ran)
-        write_text(job.output / f"{name}.result.json", result.model_dump_json())
+        with replacing(job.output / f"{name}.result.pickle") as scratch:
+            scratch.write_bytes(pickle.dumps(result))
         for quantity, each in reading.items():
             spread = [None] * 3 if each.seeds is None else [len(each.seeds), *np.quantile(each.values, [0.025, 0.975])]
             listed.append([name, quantity, each.median, *spread])
@@ -49,9 +51,9 @@ def gather_variants(study: StudyPlan, statuses: list[Status]) -> list[Quantities
             raise InputError(status.error)
         failed = status.notes.get("failed", {}) | failed
         if status.stage == "analyse":
-            for variant, quantities in read_variants(status.folder / "quantities.parquet").items():
+            for number, quantities in read_variants(status.folder / "quantities.parquet").items():
                 for quantity in quantities:
-                    shares.setdefault((variant, quantity.analysis), []).append(quantity)
+                    shares.setdefault((number, quantity.analysis), []).append(quantity)
     joined: dict[tuple[int, str], list[Quantity]] = {}
     variants: list[Quantities | str] = []
     for number, variant in enumerate(study.code.variants):
@@ -99,5 +101,5 @@ def judged(job: Job, name: str) -> tuple[StudyResult, Quantities]:
     [status] = job.status_of("judge")
     if status.error:
         return broken(job.project.study(name), job.project.claims(name), status.error), {}
-    result = StudyResult.model_validate_json((status.folder / f"{name}.result.json").read_bytes())
+    result = pickle.loads((status.folder / f"{name}.result.pickle").read_bytes())
     return result, read_quantities(status.folder / f"{name}.quantities.parquet")

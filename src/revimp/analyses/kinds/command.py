@@ -40,7 +40,8 @@ class Command(Program):
 
     def run_seeds(self, context: Context, seeds: Sequence[int]) -> Seeded:
         """The program tells nothing until it ends, so it gets its seeds in batches that an interrupt may lose."""
-        done, timings = 0, []
+        done = 0
+        timings: list[tuple[int, float]] = []
         while done < len(seeds):
             batch = seeds[done : done + batch_size(timings, len(seeds))]
             with tempfile.TemporaryDirectory() as scratch:
