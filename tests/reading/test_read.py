@@ -22,15 +22,6 @@ SEMICOLONS = "name;age;count\nCôte, A;1,5;3\nBo Li;;40\nCy;-0,25;5\n"
 WEIGHTS = np.array([[0.5, -1.25, 2.0], [3.0, 0.125, -4.5]])
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        (tmp_path / "table").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / "table", **options)
-
-    return read
-
-
 def workbook(**sheets):
     book, file = openpyxl.Workbook(), io.BytesIO()
     book.remove(book.active)
@@ -69,6 +60,7 @@ SAVED = {
     "rownames": EXPECTED.rename_axis("rownames").to_csv(),
     "pandas index": EXPECTED.to_csv(),
     "all quoted": EXPECTED.to_csv(index=False, quoting=csv.QUOTE_ALL),
+    "single quotes": "name,age,count\n'Côte, A',1.5,3\n'Bo Li',?,40\n'Cy',-0.25,5\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "parquet": EXPECTED.to_parquet(),
     "parquet with categories": EXPECTED.astype({"name": "category"}).set_axis([7, 2, 5]).to_parquet(),
@@ -107,17 +99,13 @@ def test_code_page_is_found_from_one_late_word(read, word, encoding):
         ("a,b\n" + "1,x\n" * 200 + '2,"y\n3,z\n4,"w"\n', "line 202: a quote opens"),
         ("a,b,a\n1,2,3\n", "several columns are named 'a'"),
         ("a,,c\n1,2,3\n", "column 2 holds values but has no name"),
-        ("5.1,3.5,setosa\n4.9,3.0,setosa\n", "line 1: .* holds data"),
         ("x\n1,5\n2,5\n", "one cell more than the header"),
         ("name,age\nAl,30,170\nBo,40,180\n", "one cell more than the header"),
-        ("a,b\nx,1\ny,2\nTotal,3\n", "line 4: the row 'Total'"),
-        ("a,b,c,d\n1,2,3,x\n1,2,4,y\n2,4,7,Total\n", "line 4: the row 'Total'"),
-        ("a,b\n1,5\n2,6\n3,7\n4,9\n10,27\n", "line 6: the row sums"),
         ("<!DOCTYPE html><p>a,b", "web page"),
         (gzip.compress(CLEAN.encode())[:-9], "gzip file is cut off"),
         (EXPECTED.to_parquet()[:-9], "Parquet file is cut off"),
         (pd.DataFrame({"a": [[1]]}).to_parquet(), "not single values"),
-        (workbook(a=ROWS)[:-99], "not a readable workbook"),
+        (workbook(a=ROWS)[:-99], "workbook or zip file is cut off"),
         (workbook(a=ROWS, b=ROWS), "several sheets hold data: 'a', 'b'"),
         (workbook(a=[]), "holds no table"),
         (workbook(a=[["a"], *[[]] * 9999, {"XFD": 1}]), "reaches to cell XFD10001"),

@@ -42,6 +42,12 @@ def table(cells, separator=","):
         (["01/02/2024", "13/02/2024"], [datetime(2024, 2, 1), datetime(2024, 2, 13)]),
         (["1/2/2024 1:30 PM", "1/13/2024"], [datetime(2024, 1, 2, 13, 30), datetime(2024, 1, 13)]),
         (["01.02.2024", "3 Feb 2024", "Feb 4, 2024"], [datetime(2024, 2, day) for day in (1, 3, 4)]),
+        (["03/15/21", "1/2/85 14:05"], [datetime(2021, 3, 15), datetime(1985, 1, 2, 14, 5)]),
+        (["15.03.21", "01-Apr-21"], [datetime(2021, 3, 15), datetime(2021, 4, 1)]),
+        (["14:30", "", "00:00:36", "12:15 AM", "1:45 pm"], [14.5, None, 0.01, 0.25, 13.75]),
+        (["1.5", "#DIV/0!", "#VALUE!"], [1.5, None, None]),
+        (["Yes", "no", "N/A", "?", "NA"], ["Yes", "no", None, None, None]),
+        (["benign", "malignant", "?"], ["benign", "malignant", None]),
     ],
 )
 def test_values(read, cells, values):
@@ -56,7 +62,7 @@ def test_values(read, cells, values):
         ["0", "1", "2", "3+"],
         ["A/5 21171", "PC 17599", "STON/O2. 3101282", "113803", "373450", "330877", "17463", "PP 9549", "LINE"],
         ["NA", "DE", "FR"],
-        ["None", "null", "nan", "N/A", "?", "[masked]"],
+        ["None", "null", "nan", "N/A", "?", "[masked]", "other"],
         ["null", "nan"],
         ["007", "12"],
         ["038.9", "250.01"],
@@ -69,7 +75,13 @@ def test_values(read, cells, values):
         ["50-", "55-"],
         ["(1)", "(2)"],
         ["2,4-D", "none"],
-        ["10:30", "11:45"],
+        ["1:10", "1:20"],
+        ["45:10", "12:30"],
+        ["01/02/21", "03/04/21"],
+        ["21/03/15", "21/03/16", "21/04/17"],
+        ["<=50K", ">50K"],
+        ["<5", "5", "6", ">6"],
+        ["1.5"] * 300 + ["038.9"],
     ],
     ids=lambda cells: cells[-1],
 )
@@ -82,6 +94,8 @@ def test_text_loses_nothing(read, cells):
     [
         (["1", "2", "n/a?", "3"], r"line 4: 'n/a\?' in column 'x' is not a number"),
         (["1.5"] * 300 + ["<0.1"], "line 302: '<0.1'"),
+        (["<0.1", "<0.2", "<0.3", "<0.4", "<0.5"] * 3 + ["1.5", "2.5"], "line 2: '<0.1' .* not a number"),
+        (["<10", "<20", "<30", "<40"] * 9 + [str(n) for n in range(50, 70)], "line 2: '<10' .* not a number"),
         (["1"] * 300 + ["0x1F"], "line 302: '0x1F'"),
         (["[masked]"] * 9 + ["1.5", "2.5"], r"line 2: '\[masked]'"),
         (["0", "1"] * 150 + ["true"], "line 302: 'true'"),
@@ -127,6 +141,10 @@ def test_na_among_text(read):
     assert read("x,y\nmale,1\nNA,\n") == ["male", "NA"]
     assert read("x,y\nDE,1\nNA,NA\n") == ["DE", "NA"]
     assert read("x,y\nDE,1\nNA,2\n", missing=["NA"]) == ["DE", None]
+
+
+def test_signs_stay_categories_once_missing_is_given(read):
+    assert read(table(["yes", "no", "N/A"]), missing=[]) == ["yes", "no", "N/A"]
 
 
 def test_listed_missing_values(read):

@@ -10,13 +10,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from revimp.errors import InputError
-from revimp.reading.dates import DATE, to_dates
+from revimp.reading.dates import (
+    DATE,
+    FIRST_SHORT_YEAR,
+    SHORT_DATE,
+    TIME_OF_DAY,
+    hours_since_midnight,
+    short_dates,
+    to_dates,
+)
 from revimp.reading.grid import EXACT_BELOW, Grid, is_text, stripped
-from revimp.reading.numbers import MISSING, Numeral, marks_in, parse, plain_pattern
+from revimp.reading.numbers import ERRORS, MISSING, Numeral, marks_in, parse, plain_pattern
 from revimp.reading.options import ReadOptions, folded
 
 _NUMBER_LIKE = r"^[-+−–－($€£¥ ]*[.,]?[0-9０-９]|^[-+−]?(?i:inf|infinity|∞)$"
 _OPEN_CLASS = re.compile(r"\d+ ?(\+|(or )?(more|less).*)|[<>≤≥]=? ?\d+")
+_BEYOND_A_LIMIT = r"^[<>≤≥]=? ?[-−]?[.,]?\d[-\d.,eE]*$"
+_NO_ANSWER = ["?", "N/A", "n/a", "<NA>", "NaN", "nan"]
+_YES_AND_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"})
 _CODE = r"^([-+]?0\d+(\.\d+)?|\+\d{7,})$"
 _FEW_CATEGORIES = 200
 _INT64_BELOW = 2**63
@@ -93,7 +104,7 @@ class _Column:
         if self.name in self.options.as_text or not like.any():
             return None
         like &= ~self.matching(r"\d[-/:]\d")
-        if self.share(like) < 0.5 and (self.present & ~like).sum() > 3:
+        if self.share(like) < 0.5 and self._kinds(self.present & ~like) > 3:
             return None
         if self.matching(_CODE).any():
             self.note_text(self.matching(_CODE), "looks like a code")
@@ -118,13 +129,20 @@ class _Column:
         self.note_text(strays, "is not a number")
         return None
 
+    def _kinds(self, mask: np.ndarray) -> int:
+        """How many different cells there are, where <0.1, <0.2 and so on count as one."""
+        censored = mask & self.matching(_BEYOND_A_LIMIT)
+        return int((mask & ~censored).sum() + censored.any())
+
     def _is_mixed(self, strays: np.ndarray, found: list[Numeral]) -> bool:
         """Whether numbers and other cells are categories alike (tickets; 0, 1, 2, 3+), not numbers with mistakes."""
-        share, kinds = 1 - self.share(strays), int(strays.sum())
+        share, kinds = 1 - self.share(strays), self._kinds(strays)
         if any(number.only_mark for number in found):
             return share < 0.5 and (kinds > 3 or len(found) < kinds)
         if len(found) <= 12 and all(map(_OPEN_CLASS.fullmatch, self.listed(strays))):
             return True
+        if not (strays & ~self.matching(_BEYOND_A_LIMIT)).any():
+            return False
         if kinds <= 3:
             return share < 0.5 and len(found) <= 3 * kinds
         return share < 0.9 or kinds > 20
@@ -174,8 +192,10 @@ class _Column:
 
     def as_dates(self) -> pa.Array | None:
         like = self.matching(f"^{DATE}$")
-        if self.name in self.options.as_text or not like.any():
+        if self.name in self.options.as_text:
             return None
+        if not like.any():
+            return self._as_short_dates() if self.all_match(f"^{SHORT_DATE}$") else self._as_times_of_day()
         strays = self.present & ~like
         if not strays.any():
             return self.expand(pa.array(to_dates(self.listed(like), self.refuse)))
@@ -183,23 +203,51 @@ class _Column:
             raise self.refuse_stray(strays, "date")
         return None
 
+    def _as_short_dates(self) -> pa.Array | None:
+        dates = short_dates(self.listed(self.present))
+        if dates is None:
+            self.note_text(self.present, "is no date beyond doubt. Write dates as YYYY-MM-DD")
+            return None
+        self.note(f"was read as dates, with two-digit years from {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}")
+        return self.expand(pa.array(dates))
+
+    def _as_times_of_day(self) -> pa.Array | None:
+        if not self.all_match(f"^{TIME_OF_DAY}$") or self.all_match(r"^1:\d\d$"):
+            return None  # 1:10 and 1:20 are dilutions
+        self.note("was read as times of day, in hours since midnight")
+        return self.expand(pa.array([hours_since_midnight(cell) for cell in self.listed(self.present)]))
+
     def as_text(self, numbers_use_na: Callable[[], bool]) -> pa.ChunkedArray:
-        absent = pc.is_in(self.cells, pa.array(["", *(self.options.missing or ())], self.cells.type))
-        if self.options.missing is None and self.among(["NA"]).any():
-            if self.grid.quotes_text:
-                absent = pc.or_(absent, pc.equal(self.written, "NA"))
-            elif not self.all_match("^[A-Z]{2,5}$") and numbers_use_na():
-                absent = pc.or_(absent, pc.equal(self.cells, "NA"))
-                self.options.notes.append(
-                    f"NA in column {self.name!r} was read as missing, as in the file's number columns. "
-                    "If it is a category, set missing to an empty list."
-                )
-            else:
-                self.options.notes.append(
-                    f"NA in column {self.name!r} was kept as a category. If it means missing, list it under missing."
-                )
+        absent = ["", *(self.options.missing or ())]
+        if self.options.missing is None:
+            absent += [*ERRORS, *self._signs_for_no_answer(numbers_use_na)]
+        is_absent = pc.is_in(self.cells, pa.array(absent, self.cells.type))
+        if self.options.missing is None and self.grid.quotes_text:
+            is_absent = pc.or_(is_absent, pc.equal(self.written, "NA"))
         self._note_near_twins()
-        return pc.if_else(absent, None, self.cells).take(self.written_codes)
+        return pc.if_else(is_absent, None, self.cells).take(self.written_codes)
+
+    def _signs_for_no_answer(self, numbers_use_na: Callable[[], bool]) -> list[str]:
+        """Which of NA, ? and the like are missing here. Among text they may be categories too."""
+        signs = [cell for cell in self.listed(~self.present) if cell and cell not in ERRORS]
+        if self.grid.quotes_text and "NA" in signs:
+            signs.remove("NA")
+        if not signs:
+            return []
+        levels = {cell.casefold() for cell in self.listed(self.present)} if self.present.sum() <= 8 else set()
+        if levels in _YES_AND_NO:
+            absent = signs
+        else:
+            absent = [sign for sign in signs if sign in _NO_ANSWER and len(levels) == 2]
+            if "NA" in signs and not self.all_match("^[A-Z]{2,5}$") and numbers_use_na():
+                absent.append("NA")
+        for sign in signs:
+            if sign in absent:
+                verdict = "was read as missing. If it is a category, set missing to an empty list"
+            else:
+                verdict = "was kept as a category. If it means missing, list it under missing"
+            self.options.notes.append(f"{sign} in column {self.name!r} {verdict}.")
+        return absent
 
     def _note_near_twins(self) -> None:
         """Point out male beside Male. They are not merged, since letter case can carry meaning (Aa and aa)."""

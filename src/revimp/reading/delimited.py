@@ -22,6 +22,7 @@ class Delimited(NamedTuple):
     data: bytes
     encoding: str
     separator: str
+    quote: str
 
     def lines(self) -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(self.data), "utf-8")
@@ -37,7 +38,16 @@ def open_delimited(data: bytes, options: ReadOptions) -> Delimited:
         data = text.encode()
     if re.match(rb"\s*(<!doctype|<html|<\?xml|version https://git-lfs)", data[:200], re.IGNORECASE):
         raise options.error(1, "this is a web page or a pointer to a file, not a table. Download the raw file.")
-    return Delimited(data, encoding, _separator(data, options))
+    separator = _separator(data, options)
+    return Delimited(data, encoding, separator, _quote(data, separator))
+
+
+def _quote(data: bytes, separator: str) -> str:
+    """Weka puts text between single quotes, and then every row has such a cell."""
+    lines = [line for line in data[:20_000].decode(errors="ignore").splitlines()[1:20] if line.strip()]
+    quoted = re.compile(rf"(^|[{separator}]) *'[^']*' *([{separator}]|$)")
+    uses_single = b'"' not in data[:_MB] and 2 * sum(bool(quoted.search(line)) for line in lines) > len(lines)
+    return "'" if uses_single else '"'
 
 
 def decoded(data: bytes, options: ReadOptions) -> tuple[str, str]:
@@ -51,7 +61,8 @@ def decoded(data: bytes, options: ReadOptions) -> tuple[str, str]:
         telling = b"".join(islice(lines, 2000)) or b"ascii"
         encoding = chardet.detect(telling, include_encodings=_UNICODE + _CODE_PAGES)["encoding"]
         if encoding is None:
-            raise options.error(None, "this is not a table. Give a CSV, TSV, Parquet or Excel file.")
+            formats = "delimited text, a workbook, or a file of Parquet, Feather, ARFF, R, Stata, SPSS or SAS"
+            raise options.error(None, f"this is not a table. Give {formats}.")
         if not encoding.lower().startswith(("utf", "ascii")):
             fix = "If letters look wrong, set encoding."
             options.notes.append(f"The file is not Unicode and was read as {encoding}. {fix}")
@@ -100,9 +111,13 @@ def _rows(text: Delimited, options: ReadOptions) -> Iterator[Row]:
 
     start = 1
     try:
-        for cells in csv.reader(lines(), delimiter=text.separator, skipinitialspace=True):
+        for cells in csv.reader(lines(), delimiter=text.separator, quotechar=text.quote, skipinitialspace=True):
             if len(record) > 1:  # either a line break in a cell, or a stray quote that swallows rows
-                next(csv.reader(record, delimiter=text.separator, skipinitialspace=True, strict=True))
+                next(
+                    csv.reader(
+                        record, delimiter=text.separator, quotechar=text.quote, skipinitialspace=True, strict=True
+                    )
+                )
             yield Row(start, cells)
             start += len(record)
             record.clear()

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from revimp.errors import InputError
 from revimp.reading.delimited import Delimited
 from revimp.reading.layout import Layout, Row, find_layout, misfit
 from revimp.reading.numbers import MISSING, marks_in, plain_pattern
@@ -19,6 +20,7 @@ from revimp.reading.options import ReadOptions
 EXACT_BELOW = 2**53
 _MB = 1024**2
 _BATCH_CELLS = 200_000
+_MOST_MISFITS = 200
 _NO_MARK = "\x01"  # as Arrow's decimal mark, it leaves every fraction as text
 
 
@@ -33,6 +35,25 @@ class Grid:
     separator: str = ""
     decimal_marks: set[str] = field(default_factory=set)  # those that converted columns have shown
     quotes_text: bool = False  # as R does, so that a bare NA is missing and a quoted one is not
+    misfits: dict[int, InputError] = field(default_factory=dict)  # by row: too few or too many cells for data
+
+    def drop_blank_rows(self) -> None:
+        """Arrow keeps rows of bare separators, which `line_of` does not count."""
+        blank = np.ones(len(self.columns[0]), bool)
+        for column in self.columns:
+            blank &= is_blank(column)
+            if not blank.any():
+                return
+        self.columns = [column.filter(~blank) for column in self.columns]
+
+    def remove_rows(self, rows: list[int]) -> None:
+        """The columns go back to text, since those rows may have decided their types."""
+        kept, line_of = np.delete(np.arange(len(self.columns[0])), rows), self.line_of
+        self.line_of = lambda row: line_of(int(kept[row]))
+        if self.as_written:
+            self.columns = self.as_written()
+            self.drop_blank_rows()
+        self.columns = [column.take(kept) for column in self.columns]
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
@@ -56,23 +77,26 @@ def lost_digits(column: pa.ChunkedArray) -> bool:
 
 
 def grid_of_rows(layout: Layout, rest: Iterator[Row], options: ReadOptions) -> Grid:
-    """Gather rows into columns of text, and refuse a row whose cells do not line up with the header."""
+    """Gather rows into columns of text, and mark those whose cells do not line up with the header."""
     width = len(layout.names)
     named = Row(0, layout.names).extent or width
     rows, lines, chunks = chain(layout.sample, rest), [], []
+    misfits: dict[int, InputError] = {}
     while batch := list(islice(rows, max(1, _BATCH_CELLS // width))):
         for row in batch:
             lines.append(row.line)
             if len(row.cells) != width:
                 if row.extent > width or len(row.cells) < named:
-                    raise misfit(row, named, options)
+                    misfits[len(lines) - 1] = misfit(row, named, options)
+                if len(misfits) > _MOST_MISFITS:  # more than footnotes could explain
+                    raise next(iter(misfits.values()))
                 row.cells[:] = (row.cells + [""] * width)[:width]
         chunks.append(pa.array(list(chain.from_iterable(row.cells for row in batch)), pa.large_string()))
     cells = pa.chunked_array(chunks, pa.large_string()).combine_chunks()
     del chunks
     starts = np.arange(len(lines)) * width
     columns = [pa.chunked_array([cells.take(starts + position)]) for position in range(width)]
-    return Grid(layout, list(columns), lines.__getitem__, lambda: columns)
+    return Grid(layout, list(columns), lines.__getitem__, lambda: columns, misfits=misfits)
 
 
 def grid_of_text(text: Delimited, options: ReadOptions) -> Grid:
@@ -121,10 +145,10 @@ def _regular_grid(text: Delimited, layout: Layout, line_of: Callable[[int], int]
             pa.py_buffer(text.data if masked is None else masked).slice(above.end()),
             # Each block costs a fixed time per column.
             csv.ReadOptions(column_names=keys, block_size=min(max(_MB, len(keys) * 2048), 64 * _MB)),
-            csv.ParseOptions(delimiter=text.separator),
+            csv.ParseOptions(delimiter=text.separator, quote_char=text.quote),
             csv.ConvertOptions(
                 column_types=types,
-                null_values=[*MISSING, *(options.missing or ())],
+                null_values=list(MISSING),
                 true_values=[],
                 false_values=[],
                 decimal_point=mark,
@@ -146,11 +170,13 @@ def _regular_grid(text: Delimited, layout: Layout, line_of: Callable[[int], int]
             columns = parse(open_ended=samples.keys() - too_long)
     except pa.ArrowInvalid:
         return None
-    if b'"' in text.data:
+    if text.quote.encode() in text.data:
         cells = pa.chunked_array([chunk for each in columns if is_text(each) for chunk in each.chunks], "large_string")
-        if pc.any(pc.match_substring_regex(cells, r'[\r\n]|^ +"')).as_py():
+        if pc.any(pc.match_substring_regex(cells, rf"[\r\n]|^ +{text.quote}")).as_py():
             return None
-    return Grid(layout, columns, line_of, parse, decimal_marks=seen)
+    grid = Grid(layout, columns, line_of, parse, decimal_marks=seen)
+    grid.drop_blank_rows()
+    return grid
 
 
 def _samples_of_numbers(layout: Layout, options: ReadOptions) -> dict[int, str]:
@@ -171,7 +197,7 @@ def _mask_leading_zeros(data: bytes, separator: str) -> np.ndarray | None:
     Arrow would take these codes for numbers. NUL makes it leave their columns as text, and occurs nowhere else.
     """
     characters, masked = np.frombuffer(data, np.uint8), None
-    openers = list(f'{separator}\r\n\t "'.encode())
+    openers = list(f"{separator}\r\n\t \"'".encode())
     for start in range(0, len(characters), _MB // 4):
         part = characters[start : start + _MB // 4 + 2]
         follows_sign_or_opener = (part[:-2] <= ord("-")) | (part[:-2] == ord(separator))

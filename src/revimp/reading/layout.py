@@ -1,6 +1,5 @@
 """Find the table among the rows of a text file or sheet: its header and its first rows."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,11 +8,12 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from revimp.errors import InputError
-from revimp.reading.numbers import is_number, parse
+from revimp.reading.header import is_header
+from revimp.reading.numbers import is_number
 from revimp.reading.options import ReadOptions
+from revimp.reading.unpack import require_within_limit
 
 MAX_COLUMNS = 100_000
-TOO_WIDE = f"there are more than {MAX_COLUMNS:,} columns. Keep only those that you need."
 ROW_NAMES = "rownames"
 UNNAMED = ("", ROW_NAMES, "Unnamed: 0")
 _HEAD_ROWS, _HEAD_CELLS = 100, 20_000
@@ -70,11 +70,20 @@ def _head_of(rows: Iterator[Row]) -> list[Row]:
     return head
 
 
+def _usual_width(head: list[Row]) -> int:
+    """That of most rows in the second half, leaving out the lone cells of footnotes."""
+    extents = [row.extent for row in head]
+    while len(extents) > 2 and extents[-1] == 1 and len(head[len(extents) - 1].cells[0].split()) > 1:
+        extents.pop()
+    if max(extents) == 1:
+        extents = [row.extent for row in head]
+    common = Counter(extents[len(extents) // 2 :])
+    return max(common, key=lambda extent: (common[extent], extent))
+
+
 def _header_position(head: list[Row], options: ReadOptions) -> int:
     """The first row that is not a title, a comment or a key with its value."""
-    extents = [row.extent for row in head]
-    common = Counter(extents[len(head) // 2 :])
-    width = max(common, key=lambda extent: (common[extent], extent))
+    extents, width = [row.extent for row in head], _usual_width(head)
     matches = [options.expected_among(row.cells) if row.extent > 1 or width == 1 else 0 for row in head[:20]]
     if max(matches) > 1:
         return matches.index(max(matches))
@@ -97,48 +106,57 @@ def _header_position(head: list[Row], options: ReadOptions) -> int:
     return len(head) - 1
 
 
-def _is_data(row: Row, below: Row | None, options: ReadOptions) -> bool:
-    """Whether a first row is data. Numbers can be names too, if they run in order as years or wavelengths do."""
-    cells = row.cells[: row.extent]
-    kinds = [is_number(cell) for cell in cells]
-    if not any(kinds) or not cells[0].strip() or options.expected_among(row.cells):
-        return False
-    if below and any(not kind and is_number(cell) for kind, cell in zip(kinds, below.cells, strict=False)):
-        return False
-    numbers = [cell.strip() for cell, kind in zip(cells, kinds, strict=True) if kind]
-    values = [float(min(number.readings.values())) for number in map(parse, numbers) if number]
-    steps = [after - before for before, after in pairwise(values)]
-    whole = all(map(str.isdigit, numbers))
-    if options.row_names:
-        whole_below = below is None or all(cell.strip().isdigit() for cell in below.cells if is_number(cell))
-        return not (whole and len(cells) > 1 and set(steps) <= {1} and not whole_below)
-    in_order = all(step > 0 for step in steps) or all(step < 0 for step in steps)
-    counted = numbers[0] == "0" and set(steps) <= {1}
-    years = all(re.fullmatch(r"(18|19|20)\d\d", cell) for cell in numbers)
-    return not (counted or (in_order and (years or len(numbers) > 8 or (whole and not all(kinds)))))
-
-
 def find_layout(rows: Iterator[Row], options: ReadOptions) -> Layout:
     """Takes the header and the sample from `rows`, and leaves the rest."""
     head = _head_of(rows)
     if not head:
         raise options.error(None, "the file holds no table. Export or download it again.")
-    header, *sample = head[_header_position(head, options) :]
-    if len(header.cells) > MAX_COLUMNS:
-        raise options.error(header.line, TOO_WIDE)
-    if not options.text and _is_data(header, sample[0] if sample else None, options):
-        if options.row_names:
-            return Layout([""] * len(header.cells), None, [header, *sample])
-        shown = ", ".join(header.cells[:4])
-        raise options.error(header.line, f"this row ({shown}) holds data, not names. Add a header that names columns.")
-    names = options.spelled(header.cells)
+    position = _header_position(head, options)
+    header, *sample = head[position:]
+    require_room(0, len(header.cells), options)
+    longer = bool(sample) and all(len(row.cells) == len(header.cells) + 1 for row in sample)
+    # R leaves out the name of its row names, so that its header stands one cell to the left.
+    below = [row.cells[1:] if longer and row.extent > len(header.cells) else row.cells for row in sample]
+    if not is_header(header.line, header.cells[: header.extent], below, options):
+        return _without_header(head, position, options)
+    names = options.spelled(given_names(header.extent, header.line, options) or header.cells)
+    names += [""] * (len(header.cells) - len(names))
     if options.row_names and names[0].startswith("# "):  # numpy.savetxt's header
         names[0] = names[0][2:]
     elif names[0] == "#" and sample and len(sample[0].cells) == len(names) - 1:
         del names[0]
-    longer = bool(sample) and all(len(row.cells) == len(names) + 1 for row in sample)
-    short_header = longer and not options.text and any(row.extent > len(names) for row in sample)
-    return Layout([""] * short_header + names, header, sample, short_header)
+    elif longer and not options.text and any(row.extent > len(names) for row in sample):
+        return Layout(["", *names], header, sample, short_header=True)
+    return Layout(names, header, sample)
+
+
+def _without_header(head: list[Row], position: int, options: ReadOptions) -> Layout:
+    """A first row with many empty cells may have passed for a title, and is taken back."""
+    width = len(head[position].cells)
+    while position and len(head[position - 1].cells) == width:
+        above = head[position - 1]
+        if above.cells[0].startswith("#") or (above.extent == 1 and len(above.cells[0].split()) > 1):
+            break
+        position -= 1
+    if position and not options.row_names:
+        options.notes.append(f"What stands above line {head[position].line} was left out as a title.")
+    sample = head[position:]
+    used = min(width, max(len(options.names), *(row.extent for row in sample)))
+    names = given_names(used, sample[0].line, options) or [f"V{number + 1}" for number in range(used)]
+    return Layout(options.spelled(names) + [""] * (width - used), None, sample)
+
+
+def given_names(width: int, line: int | None, options: ReadOptions) -> list[str]:
+    """The caller's names for the columns, if any."""
+    if options.names and len(options.names) != width:
+        raise options.error(line, f"there are {width:,} columns, but {len(options.names):,} names. Give one for each.")
+    return list(options.names)
+
+
+def require_room(rows: int, columns: int, options: ReadOptions) -> None:
+    if columns > MAX_COLUMNS:
+        raise options.error(None, f"there are more than {MAX_COLUMNS:,} columns. Keep only those that you need.")
+    require_within_limit(rows * columns * 8, options)
 
 
 def misfit(row: Row, width: int, options: ReadOptions) -> InputError:
@@ -153,9 +171,7 @@ def named_positions(layout: Layout, has_values: Callable[[int], bool], options: 
     """The columns to keep: all but those with neither name nor content, which trailing separators leave."""
     names = layout.names
     kept = [position for position, name in enumerate(names) if name or has_values(position)]
-    if layout.header is None:
-        return kept
-    line = layout.header.line
+    line = (layout.header or layout.sample[0]).line
     if unnamed := [position + 1 for position in kept if position and not names[position]]:
         raise options.error(
             line, f"column {unnamed[0]} holds values but has no name. Give the table one full header row."

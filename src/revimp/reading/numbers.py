@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-MISSING = frozenset(("", "NA", "N/A", "n/a", "na", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "#N/A", "?", "."))
+ERRORS = frozenset(("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"))  # a spreadsheet's
+MISSING = ERRORS.union(("", "NA", "N/A", "n/a", "na", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "?", "."))
 _GAP = "[ \u00a0\u202f\u2009'’]"
 _EXPONENT = "(?:[eE][-+]?[0-9]+)?"
 _UNITS = frozenset("% $ € £ ¥ kg g mg µg lb lbs km m cm mm ml l L s ms min h °C °F K k M".split())  # noqa: SIM905

@@ -20,6 +20,9 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     missing: Sequence[str] | None = None
+    header: bool | None = None
+    names: Sequence[str] = ()
+    member: str | None = None
     notes: list[str] = field(default_factory=list)
 
     def error(self, line: int | None, message: str) -> InputError:

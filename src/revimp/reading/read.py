@@ -16,6 +16,8 @@ from revimp.reading.layout import ROW_NAMES, UNNAMED, Layout, find_layout, named
 from revimp.reading.numbers import is_number, parse, plain_pattern
 from revimp.reading.options import ReadOptions
 from revimp.reading.printed import printed_file
+from revimp.reading.stored import grid_of_table, stored_grid
+from revimp.reading.summaries import leave_out_summaries, note_unlabelled_total
 from revimp.reading.unpack import content, format_of
 from revimp.reading.workbook import rows_of_table
 
@@ -31,11 +33,16 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     missing: Iterable[str] | None = None,
+    header: bool | None = None,
+    names: Iterable[str] | None = None,
+    member: str | None = None,
 ) -> pd.DataFrame:
-    """Read delimited text, Parquet or a workbook, gzipped or not, whatever the file's suffix.
+    """Read delimited text, a workbook, Parquet, Feather, ARFF, or a file of R, Stata, SPSS or SAS.
 
-    Numbers become int64 or float64, dates datetime64 and the rest str. What is ambiguous or damaged raises
-    `InputError` with the line, the value and the fix. `attrs["notes"]` lists the choices worth telling the user.
+    The content tells the format, whatever the suffix, and the file may be packed with zip, gzip, bz2 or xz.
+    Numbers become int64 or float64, dates datetime64, factors and labelled values category, and the rest text.
+    What is ambiguous or damaged raises `InputError` with the line, the value and the fix.
+    `attrs["notes"]` lists the choices worth telling the user.
 
     text: keep every cell as printed (stripped; "" if empty) and index rows by their line in the file.
         `attrs` has the file's `decimal` mark and `separator`, and `number_cells`: (line, column) of each cell that
@@ -47,14 +54,45 @@ def read_table(
     decimal: "." or ",", where the file does not show which.
     encoding: overrides the detected one.
     missing: cells that mean "no value" in any column. Once it is given, an NA among text is missing only if listed.
+    header: whether the first row names the columns. By default the rows below it tell. Without a header, the columns
+        are called V1, V2 and so on.
+    names: the columns' names, for a file without a header. With `header=True` they replace the file's.
+    member: the table to take from a zip or R file that holds several.
     """
     listed = None if missing is None else [str(each).strip() for each in missing]
-    options = ReadOptions(str(path), text, row_names, tuple(columns), tuple(as_text), sheet, decimal, encoding, listed)
+    options = ReadOptions(
+        str(path),
+        text=text,
+        row_names=row_names,
+        columns=tuple(columns),
+        as_text=tuple(as_text),
+        sheet=sheet,
+        decimal=decimal,
+        encoding=encoding,
+        missing=listed,
+        header=header,
+        names=tuple(names or ()),
+        member=member,
+    )
     if decimal not in (None, ".", ","):
         raise options.error(None, f"{decimal!r} is not a decimal mark. Set decimal to '.' or ','.")
     frame = _as_printed(options) if text else _as_data(_grid(options), options)
     if options.notes:
         frame.attrs["notes"] = options.notes
+    return frame
+
+
+def as_if_read(frame: pd.DataFrame, *, as_text: Iterable[str] = ()) -> pd.DataFrame:
+    """A caller's frame with the names and types that `read_table` gives for a Feather file of it, without its index."""
+    options, columns = ReadOptions("The table", as_text=tuple(as_text)), []
+    for name, column in frame.items():
+        try:
+            columns.append(pa.array(column, from_pandas=True))
+        except (pa.ArrowException, TypeError, OverflowError):
+            raise options.error(None, f"column {name!r} holds values of several types. Convert it to one.") from None
+    table = pa.table(columns, names=[str(name) for name in frame.columns])
+    frame = _as_data(grid_of_table(table, options, like_csv=True), options)
+    frame.attrs["notes"] = options.notes
     return frame
 
 
@@ -73,40 +111,27 @@ def _grid(options: ReadOptions) -> Grid:
     if format_of(data) == "workbook":
         rows = rows_of_table(data, options)
         return grid_of_rows(find_layout(rows, options), rows, options)
-    from revimp.reading.stored import stored_grid
-
     return stored_grid(data, options)
 
 
 def _as_data(grid: Grid, options: ReadOptions) -> pd.DataFrame:
     layout = grid.layout
-    if grid.as_written:
-        _drop_blank_rows(grid)
+    leave_out_summaries(grid, options)
     kept = named_positions(layout, lambda position: not is_blank(grid.columns[position]).all(), options)
     if not kept or not len(grid.columns[0]):
         raise options.error(None, "the table has no rows of data. Export or download it again.")
-    names = {at: (layout.names[at] or ROW_NAMES) if layout.header else str(at + 1) for at in kept}
+    names = {position: layout.names[position] or ROW_NAMES for position in kept}
     labels = _take_labels(names, grid, options)
     frame = pa.table(list(typed(names, grid, options)), names=list(names.values())).to_pandas()
     if labels is not None:
         frame.index = labels
     elif options.row_names and len(names) > 1 and _ends_in_labels(frame):
         frame = frame.set_index(frame.columns[-1])
-    _refuse_total(frame, grid, options)
+    note_unlabelled_total(frame, options)
     _blank_listed_numbers(frame, options)
-    if layout.header is None:
+    if layout.header is None and options.row_names and not options.names:
         frame.columns = pd.RangeIndex(frame.shape[1])
     return frame
-
-
-def _drop_blank_rows(grid: Grid) -> None:
-    """Arrow keeps rows of bare separators, which the lines of messages do not count."""
-    blank = np.ones(len(grid.columns[0]), bool)
-    for column in grid.columns:
-        blank &= is_blank(column)
-        if not blank.any():
-            return
-    grid.columns = [column.filter(~blank) for column in grid.columns]
 
 
 def _take_labels(names: dict[int, str], grid: Grid, options: ReadOptions) -> pd.Index | None:
@@ -145,21 +170,6 @@ def _ends_in_labels(frame: pd.DataFrame) -> bool:
 
 def _has_fractions(layout: Layout) -> bool:
     return any(re.search(r"\d[.,]\d", cell) for row in layout.sample for cell in row.cells[1:])
-
-
-def _refuse_total(frame: pd.DataFrame, grid: Grid, options: ReadOptions) -> None:
-    if len(frame) < 3:
-        return
-    last = [frame.index[-1], *(column[-1].as_py() for column in grid.columns if pa.types.is_large_string(column.type))]
-    label = next((c for c in last if re.fullmatch(r"(?i)\s*((grand )?totals?|sum)\W*", str(c))), None)
-    numbers = frame.select_dtypes("number")
-    values = (numbers if label else numbers.iloc[:, -6:]).to_numpy(float)
-    sums = np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=1e-3)
-    # Without a label, several sums of several numbers each must agree, which chance does not bring about.
-    telling = sums & (values[-1] != 0) & (np.count_nonzero(values[:-1], axis=0) > 3)
-    if sums.any() if label else telling.sum() >= max(2, len(telling) / 2):
-        line = grid.line_of(len(frame) - 1)
-        raise options.error(line, f"the row {f'{label!r} ' if label else ''}sums the rows above it. Delete it.")
 
 
 def _blank_listed_numbers(frame: pd.DataFrame, options: ReadOptions) -> None:

@@ -16,6 +16,9 @@ class File(Section):
         None, description="Pins the content: any other content breaks the study."
     )
     sheet: str | None = Field(None, description="The sheet of a workbook.")
+    member: str | None = Field(None, description="The table to take from a zip or R file that holds several.")
+    header: bool | None = Field(None, description="Whether the first row names the columns, where that is unclear.")
+    names: list[str] | None = Field(None, description="The columns' names, for a file without a header.")
     decimal: Annotated[str, Field(pattern="^[.,]$")] | None = Field(
         None, description="The decimal mark, where the file leaves it open."
     )

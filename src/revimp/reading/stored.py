@@ -1,34 +1,43 @@
-"""Parquet files. They state their types and their missing values, so nothing is inferred."""
+"""Files that state their types and their missing values, so that nothing is inferred."""
 
 from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import parquet
 
-from revimp.reading.grid import Grid, lost_digits
-from revimp.reading.layout import MAX_COLUMNS, ROW_NAMES, TOO_WIDE, Layout, Row
+from revimp.errors import InputError
+from revimp.reading.formats.arrow_files import read_feather, read_parquet
+from revimp.reading.grid import EXACT_BELOW, Grid, lost_digits, stripped
+from revimp.reading.layout import Layout, Row, given_names
 from revimp.reading.options import ReadOptions
-from revimp.reading.unpack import require_within_limit
+from revimp.reading.unpack import format_of, require_within_limit
 
 
 def stored_grid(data: bytes, options: ReadOptions) -> Grid:
+    format_name = format_of(data)
     try:
-        file = parquet.ParquetFile(pa.py_buffer(data))
-        about = file.metadata
-        if about.num_columns > MAX_COLUMNS:
-            raise options.error(None, TOO_WIDE)
-        stored = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
-        require_within_limit(max(stored, about.num_rows * about.num_columns * 8), options)
-        table = file.read()
-    except (pa.ArrowException, OSError) as error:
-        raise options.error(None, f"the Parquet file is cut off or damaged ({error}). Save it again.") from None
-    stored_index = [name for name in (table.schema.pandas_metadata or {}).get("index_columns", ()) if type(name) is str]
-    table = table.select(stored_index + [i for i, name in enumerate(table.column_names) if name not in stored_index])
-    names = options.spelled([ROW_NAMES if name == "__index_level_0__" else name for name in table.column_names])
-    columns = [_simple(column, name, options) for name, column in zip(names, table.columns, strict=True)]
-    if not columns:
+        table = _table(data, format_name, options)
+    except (InputError, MemoryError, ImportError):
+        raise
+    except Exception as error:  # each library fails in its own ways on a damaged file
+        cause = f"{type(error).__name__}: {error}"[:200]
+        fix = "Save it again, or set encoding if its text is at fault"
+        raise options.error(None, f"the {format_name} file is cut off or damaged ({cause}). {fix}.") from None
+    return grid_of_table(table, options, like_csv=format_name != "Parquet")
+
+
+def grid_of_table(table: pa.Table, options: ReadOptions, *, like_csv: bool) -> Grid:
+    """Without `like_csv`, numbers keep their stored types and categories become their plain values."""
+    if not table.num_columns:
         raise options.error(None, "the file holds no table. Export or download it again.")
+    require_within_limit(sum(map(_size_of_texts, table.columns)), options)
+    names = options.spelled(given_names(table.num_columns, None, options) or table.column_names)
+    columns = [_simple(column, name, options) for name, column in zip(names, table.columns, strict=True)]
+    if like_csv:
+        columns = [
+            _as_in_csv(column, stored, name, options)
+            for name, column, stored in zip(names, columns, table.columns, strict=True)
+        ]
     return Grid(Layout(names, Row(0, names), []), columns, lambda row: row + 1, None)
 
 
@@ -42,8 +51,33 @@ def stored_rows(data: bytes, options: ReadOptions) -> Iterator[Row]:
         yield Row(line, list(cells), [position for position in floats if cells[position]])
 
 
+def _table(data: bytes, format_name: str, options: ReadOptions) -> pa.Table:
+    if format_name == "Parquet":
+        return read_parquet(data, options)
+    if format_name == "Feather":
+        return read_feather(data, options)
+    if format_name == "R":
+        from revimp.reading.formats.r_data import read_r
+
+        return read_r(data, options)
+    if format_name == "ARFF":
+        from revimp.reading.formats.weka import read_arff
+
+        return read_arff(data, options)
+    from revimp.reading.formats.readstat import read_statistical
+
+    return read_statistical(data, format_name, options)
+
+
+def _size_of_texts(column: pa.ChunkedArray) -> int:
+    """The bytes that a column of levels takes once each row has its own copy."""
+    if not pa.types.is_dictionary(column.type) or pa.types.is_primitive(column.type.value_type):
+        return 0
+    return sum(pc.sum(pc.binary_length(each.dictionary).take(each.indices)).as_py() or 0 for each in column.chunks)
+
+
 def _simple(column: pa.ChunkedArray, name: str, options: ReadOptions) -> pa.ChunkedArray:
-    """A Parquet column as one of the types that a text file gives."""
+    """A stored column as one of the types that a text file gives."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     kind = column.type
@@ -52,6 +86,8 @@ def _simple(column: pa.ChunkedArray, name: str, options: ReadOptions) -> pa.Chun
     if name not in options.as_text:
         if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
             return column.cast(pa.timestamp("us"), safe=False)
+        if pa.types.is_time(kind):
+            return pc.divide(column.cast(pa.time64("us"), safe=False).cast(pa.int64()).cast(pa.float64()), 3600e6)
         if pa.types.is_floating(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
             return column.cast(pa.float64())
         if pa.types.is_integer(kind) and not lost_digits(column):
@@ -61,3 +97,21 @@ def _simple(column: pa.ChunkedArray, name: str, options: ReadOptions) -> pa.Chun
     except pa.ArrowException:
         raise options.error(None, f"column {name!r} holds {kind}, which is not text. Drop or convert it.") from None
     return pc.if_else(pc.is_in(cells, pa.array(options.missing or [], cells.type)), None, cells)
+
+
+def _as_in_csv(column: pa.ChunkedArray, stored: pa.ChunkedArray, name: str, options: ReadOptions) -> pa.ChunkedArray:
+    """Whole numbers become int64 and blank text is missing, as in the table's CSV file. A factor stays a factor."""
+    if pa.types.is_integer(column.type):
+        return column if column.type == pa.uint64() else column.cast(pa.int64())
+    if pa.types.is_floating(column.type):
+        is_whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), float(EXACT_BELOW)))
+        return column.cast(pa.int64()) if not column.null_count and pc.all(is_whole).as_py() else column
+    if not pa.types.is_large_string(column.type):
+        return column
+    cells = stripped(column)
+    cells = pc.if_else(pc.equal(cells, ""), None, cells)
+    if not pa.types.is_dictionary(stored.type) or name in options.as_text:
+        return cells
+    levels = pc.unique(stripped(stored.combine_chunks().dictionary.cast(pa.large_string())))
+    levels = levels.filter(pc.is_in(levels, pc.unique(cells).drop_null()))
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(pc.index_in(cells, levels).combine_chunks(), levels)])

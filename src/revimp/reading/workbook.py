@@ -3,8 +3,10 @@
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -15,13 +17,15 @@ from revimp.reading.options import ReadOptions
 from revimp.reading.unpack import require_within_limit
 
 MAX_CELLS = 50_000_000
+_FORMULA = re.compile(rb"<c ([^<>]*)>\s*<f\b(?:[^<>]*/>|[^<>]*>[^<]*</f>)\s*(?:<v>([^<]*))?")  # its cell, its value
 
 
 class _Workbook:
     def __init__(self, data: bytes, options: ReadOptions) -> None:
-        self.is_ods = False
+        self.is_ods, self.options = False, options
+        self.archive: zipfile.ZipFile | None = None
         if data.startswith(b"PK"):
-            archive = zipfile.ZipFile(io.BytesIO(data))
+            archive = self.archive = zipfile.ZipFile(io.BytesIO(data))
             _refuse_oversized(archive, options)
             self.is_ods = "content.xml" in archive.namelist()
             if self.is_ods and re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
@@ -41,14 +45,36 @@ class _Workbook:
         }
         return {name: values for name, values in sheets.items() if values}
 
+    def require_saved_results(self, name: str) -> None:
+        """A program that writes formulas does not compute them: it leaves their cells empty, or puts 0 in each."""
+        if not self.archive or "xl/workbook.xml" not in self.archive.namelist():
+            return
+        book = self.archive.read("xl/workbook.xml")
+        sheet = next(each for each in ElementTree.fromstring(book).findall(".//{*}sheet") if each.get("name") == name)
+        key = next(value for attribute, value in sheet.items() if attribute.endswith("}id"))
+        links = ElementTree.fromstring(self.archive.read("xl/_rels/workbook.xml.rels"))
+        target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+        cells = self.archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+        formulas = _FORMULA.findall(cells) if b"<f>" in cells or b"<f " in cells else []
+        unsaved = [cell for cell, value in formulas if not value and b't="str"' not in cell]
+        if b'fullCalcOnLoad="1"' in book and all(value in (b"", b"0") for _, value in formulas):
+            unsaved = [cell for cell, _ in formulas]
+        if unsaved:
+            place = re.search(r'\br="(\w+)"', unsaved[0].decode())
+            raise self.options.error(
+                None,
+                f"the formula in {f'cell {place[1]} of ' if place else ''}sheet {name!r} has no saved value. "
+                "Open the workbook in a spreadsheet program and save it again.",
+            )
+
 
 @contextmanager
 def _opened(data: bytes, options: ReadOptions) -> Iterator[_Workbook]:
     try:
         yield _Workbook(data, options)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError, zlib.error) as error:
         raise options.error(
-            None, f"this is not a readable workbook ({error}). Unpack it, remove its password or save it again."
+            None, f"this is not a readable workbook ({error}). Remove its password or save it again."
         ) from None
 
 
@@ -65,11 +91,15 @@ def rows_of_table(data: bytes, options: ReadOptions) -> Iterator[Row]:
         else:
             name = _named_sheet(workbook.book.sheet_names, options)
             sheets = {name: workbook.values(name)}
-    scores = {name: _likeness(list(_rows(values[:20], options)), options) for name, values in sheets.items()}
-    best = [name for name, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1:
-        raise options.error(None, f"several sheets hold data: {', '.join(map(repr, best))}. Set sheet to one of them.")
-    return _rows(sheets[best[0]] if best else [], options)
+        scores = {name: _likeness(list(_rows(values[:20], options)), options) for name, values in sheets.items()}
+        best = [name for name, score in scores.items() if score == max(scores.values())]
+        if len(best) > 1:
+            listed = ", ".join(map(repr, best))
+            raise options.error(None, f"several sheets hold data: {listed}. Set sheet to one of them.")
+        if not best:
+            return iter(())
+        workbook.require_saved_results(best[0])
+    return _rows(sheets[best[0]], options)
 
 
 def _named_sheet(names: list[str], options: ReadOptions) -> str:

@@ -248,7 +248,11 @@ class Table(Section):
     @property
     def not_inputs(self) -> list[str]:
         """The target, and the column that the split goes by."""
-        by = getattr(self.split, "column", None) or getattr(self.split, "group", None)
+        by = (
+            getattr(self.split, "column", None)
+            or getattr(self.split, "group", None)
+            or getattr(self.split, "time", None)
+        )
         return [self.target, by] if by else [self.target]
 
     def expected_columns(self) -> list[str]:
