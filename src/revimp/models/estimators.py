@@ -68,9 +68,9 @@ class Builder:
         if is_estimator:
             known = made.get_params()
             if path.startswith("lightgbm."):  # its estimators hand any further parameter on
-                from revimp.models.families.lightgbm import canonical_names
+                from revimp.models.families.lightgbm import parameter_names
 
-                known |= canonical_names()
+                known |= parameter_names(params)
             _refuse_unknown(params, known, path)
             made.set_params(**{key: value for key, value in params.items() if key not in named})
         if hasattr(made, "random_state") and params.get("random_state") is None:

@@ -1,6 +1,6 @@
 """LightGBM, seeded so that a fit repeats."""
 
-from functools import cache
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,12 +13,11 @@ if TYPE_CHECKING:
     from revimp.tables.prepare import Fold
 
 
-@cache
-def canonical_names() -> dict[str, str]:
-    import lightgbm
+def parameter_names(given: Iterable[str]) -> dict[str, str]:
+    """LightGBM's main name for each name that it takes. If it does not list them, the given ones go unchecked."""
+    from revimp.importance.private import lightgbm_aliases
 
-    aliases = lightgbm.basic._ConfigAliases._get_all_param_aliases()
-    return {alias: name for name, names in aliases.items() for alias in names}
+    return lightgbm_aliases() or {name: name for name in given}
 
 
 class LightGBM(EitherTask):
@@ -45,7 +44,7 @@ class LightGBM(EitherTask):
         if self.classifies(fold):
             classes = len(fold.classes)
             task = {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
-        names = canonical_names()
+        names = parameter_names(self.params)
         for key in self.params:
             if key not in names:  # LightGBM itself would pass over it
                 raise InputError(f"LightGBM has no parameter {key!r}. {suggest(key, names)}")
