@@ -250,8 +250,16 @@ def test_a_column_of_the_group_is_not_understated_in_folds_of_two_groups():
     frame = pd.DataFrame(frames)
     assert frame["importance"].mean() == pytest.approx(2, rel=0.25)
     assert ((frame["low"] < 2) & (frame["high"] > 2)).mean() >= 0.85
-    with pytest.raises(InputError, match="one group of rows, in which 'x0' is constant"):
-        cross_validated_importance(Ridge(), X, y, cv=LeaveOneGroupOut(), row_groups=site)
+
+
+@pytest.mark.parametrize("wobble", [0, 0.01])
+def test_a_fold_of_one_group_takes_values_from_the_other_groups(wobble):
+    X, y, site = sites(6, 0)
+    options = {"cv": LeaveOneGroupOut(), "row_groups": site, "scoring": MSE, "random_state": 0}
+    expected = 2 * X[::10, 0].var(ddof=1)  # the mean squared difference between two sites
+    X[:, 0] += wobble * np.random.default_rng(1).standard_normal(len(X))
+    result = cross_validated_importance(LinearRegression(), X, y, **options)
+    assert result.importances_mean[0] == pytest.approx(expected, rel=0.1)
 
 
 def test_folds_swap_their_pairs_independently():

@@ -1,29 +1,23 @@
 """A study's metrics, in the form that the shuffle engine takes."""
 
 from functools import cache
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from revimp.analyses.base import OnModel
-from revimp.errors import InputError, suggest
+from revimp.analyses.context import Context
+from revimp.errors import InputError
+from revimp.importance.named_metrics import describe_metric
 from revimp.own_code import load_function
 from revimp.sections import Function, Section
 
 if TYPE_CHECKING:
     from revimp.models.fitted import Fitted
-
-# Papers print losses as they are; scikit-learn's scorers negate them.
-_SHORT_NAMES = {
-    "auc": ("roc_auc", 1),
-    "rmse": ("neg_root_mean_squared_error", -1),
-    "mse": ("neg_mean_squared_error", -1),
-    "mae": ("neg_mean_absolute_error", -1),
-    "log_loss": ("neg_log_loss", -1),
-    "brier": ("neg_brier_score", -1),
-}
+    from revimp.tables.prepare import Fold
 
 
 class OwnMetric(Section):
@@ -41,47 +35,75 @@ class Scored(OnModel):
     )
     rows: Literal["test", "training"] = Field("test", description="The rows to score.")
 
+    @field_validator("metric")
+    @classmethod
+    def _known(cls, metric: str | OwnMetric) -> str | OwnMetric:
+        if isinstance(metric, str):
+            describe_metric(metric)
+        return metric
+
+    @property
+    def sign(self) -> int:
+        """What turns the engine's score, where higher is better, into the metric as papers print it."""
+        if isinstance(self.metric, OwnMetric):
+            return 1 if self.metric.better == "higher" else -1
+        return describe_metric(self.metric).sign
+
+    def loss(self, scores: Any) -> Any:
+        """The engine's scores as losses. A metric whose best is 1, such as AUC, gives its distance from 1."""
+        if isinstance(self.metric, OwnMetric):
+            is_loss = self.metric.better == "lower"
+        else:
+            is_loss = describe_metric(self.metric).scorer.startswith("neg_")
+        return -scores if is_loss else 1 - scores
+
+    def scorer(self, fitted: "Fitted", context: Context) -> Any:
+        """The metric as the engine takes it, for this model."""
+        if isinstance(self.metric, OwnMetric):
+            return _own_scorer(self.metric, context.folder)
+        metric, fold = describe_metric(self.metric), fitted.fold
+        if metric.task == "regression" and fitted.y["test"].dtype.kind == "i" and _are_uneven_numbers(fold.classes):
+            raise InputError(
+                f"the metric {self.metric!r} would measure a classifier's errors in places among the sorted classes, "
+                "not in the target's units. Use a regression model, or a metric for classes."
+            )
+        if metric.depends_on_positive_class and len(fold.classes) == 2:
+            _name_positive_class(self.metric, fold, context)
+        if metric.scorer in ("neg_log_loss", "neg_brier_score"):
+            classes = getattr(fitted.estimator, "classes_", range(len(fold.classes)))
+            return _loss_of_probabilities(metric.scorer, tuple(classes))
+        return metric.scorer
+
 
 @cache
-def scoring_for(metric: str | OwnMetric, folder: Path) -> tuple[Any, int]:
-    """What the engine takes, and the sign that turns its higher-is-better score into the metric itself."""
-    from sklearn.metrics import get_scorer_names
-
+def _own_scorer(metric: OwnMetric, folder: Path) -> Any:
     from revimp.importance.shuffle import PredictionMetric
 
-    if isinstance(metric, OwnMetric):
-        higher = metric.better == "higher"
-        function = load_function(folder, metric.function)
-        own = PredictionMetric(
-            function, greater_is_better=higher, response=metric.response, order_only=metric.order_only
+    function, higher = load_function(folder, metric.function), metric.better == "higher"
+    return PredictionMetric(function, greater_is_better=higher, response=metric.response, order_only=metric.order_only)
+
+
+def _are_uneven_numbers(classes: Any) -> bool:
+    return classes.dtype.kind in "iuf" and bool((np.diff(classes) != 1).any())
+
+
+def _name_positive_class(metric: str, fold: "Fold", context: Context) -> None:
+    if fold.positive is None:
+        first, second = fold.classes.tolist()
+        raise InputError(
+            f"the metric {metric!r} depends on which class counts as positive, and the labels {first!r} and "
+            f"{second!r} do not say. Name it in the table, as `positive: {first}` or `positive: {second}`."
         )
-        return own, 1 if higher else -1
-    known = _SHORT_NAMES | {name: (name, 1) for name in get_scorer_names()}
-    if metric not in known:
-        raise InputError(f"there is no metric {metric!r}. {suggest(metric, known)}")
-    return known[metric]
+    sentence = f"The positive class of {metric} is {fold.positive!r}."
+    if sentence not in context.notes:
+        context.note(sentence)
 
 
 @cache
-def is_for_regression(scoring: Any) -> bool:
-    from sklearn.metrics import get_scorer
-
-    return isinstance(scoring, str) and get_scorer(scoring)._score_func.__module__.endswith("_regression")
-
-
-def scorer_for(metric: str | OwnMetric, fitted: "Fitted", folder: Path) -> tuple[Any, int]:
-    """As `scoring_for`. A loss of probabilities is told the model's classes, since the test rows may lack one."""
-    from pandas.api.types import is_numeric_dtype
+def _loss_of_probabilities(scorer: str, classes: tuple[int, ...]) -> Any:
+    """It is told the model's classes, since the test rows may lack one."""
     from sklearn.metrics import brier_score_loss, log_loss, make_scorer
 
-    scoring, sign = scoring_for(metric, folder)
-    classes, numbered = fitted.fold.classes, fitted.y["test"].dtype.kind == "i"
-    if numbered and is_for_regression(scoring) and is_numeric_dtype(classes) and (np.diff(classes) != 1).any():
-        raise InputError(
-            f"the metric {metric!r} would measure a classifier's errors in places among the sorted classes, not in "
-            "the target's units. Use a regression model, or a metric for classes."
-        )
-    if loss := {"neg_log_loss": log_loss, "neg_brier_score": brier_score_loss}.get(scoring):
-        labels = list(getattr(fitted.estimator, "classes_", range(len(classes))))
-        scoring = make_scorer(loss, greater_is_better=False, response_method="predict_proba", labels=labels)
-    return scoring, sign
+    loss = log_loss if scorer == "neg_log_loss" else brier_score_loss
+    options = {"labels": list(classes)} if "labels" in signature(loss).parameters else {}
+    return make_scorer(loss, greater_is_better=False, response_method="predict_proba", **options)

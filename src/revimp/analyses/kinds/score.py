@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Literal
 
 from revimp.analyses.context import Context
-from revimp.analyses.scoring import Scored, scorer_for
+from revimp.analyses.scoring import Scored
 from revimp.analyses.values import Values
 
 if TYPE_CHECKING:
@@ -18,5 +18,5 @@ class Score(Scored):
     def on_fold(self, fitted: "Fitted", context: Context) -> Values:
         from revimp.importance.shuffle import baseline_score
 
-        scoring, sign = scorer_for(self.metric, fitted, context.folder)
-        return {("", None): sign * baseline_score(fitted.estimator, fitted.X[self.rows], fitted.y[self.rows], scoring)}
+        score = baseline_score(fitted.estimator, fitted.X[self.rows], fitted.y[self.rows], self.scorer(fitted, context))
+        return {("", None): self.sign * score}

@@ -1,75 +1,73 @@
 """Shuffle importance."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
-import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from revimp.analyses.base import Ranking
 from revimp.analyses.context import Context
-from revimp.analyses.scoring import Scored, scorer_for
+from revimp.analyses.over_folds import FallInScore, splits_of, uncertainty
 from revimp.analyses.values import Values, by_item
 from revimp.errors import InputError
-from revimp.sections import Names
 
 if TYPE_CHECKING:
-    from revimp.models.fitted import Fitted
+    from revimp.importance.shuffle.cross_validation import Shuffling
+    from revimp.importance.shuffle.result import Importances
 
 
-class Shuffle(Scored, Ranking):
-    """Shuffle importance `a[input]`; with `mean_drop` also its spread over the shuffles, `a.std[input]`."""
+class Shuffle(FallInScore):
+    """Shuffle importance `a[input]`; with `mean_drop` also its spread over the shuffles, `a.std[input]`.
+
+    `intervals` adds `a.low[input]`, `a.high[input]` and, from 19 repeats on, `a.p_value[input]`. The summaries `loss`
+    and `loss_ratio` add `a.full`, the loss with nothing shuffled. For a metric such as AUC, the loss is 1 minus it.
+    """
 
     kind: Literal["shuffle"]
     repeats: int = Field(30, ge=1, le=100_000, description="Shuffles per input.")
-    summary: Literal["mean_drop", "share_worse", "relative_rise"] = Field(
-        "mean_drop", description="The mean worsening, the share of shuffles that are worse, or the mean relative one."
-    )
-    groups: Literal["original"] | dict[str, Names] | None = Field(
-        None, description="Name: columns shuffled together; `original` joins the columns that `one_hot` made."
+    summary: Literal["mean_drop", "share_worse", "relative_rise", "loss", "loss_ratio"] = Field(
+        "mean_drop",
+        description="The mean worsening; the share of shuffles that are worse; the mean relative worsening; "
+        "the mean loss after shuffling; or that over the loss before.",
     )
     within: str | None = Field(None, description="A column, before `one_hot`, whose values are strata to shuffle in.")
+    intervals: bool = Field(False, description="Add 95% intervals and p-values.")
+    cover_refitting: bool = Field(
+        False, description="Under cross-validation, let the intervals cover the models that another sample would give."
+    )
+
+    @model_validator(mode="after")
+    def _intervals_fit(self) -> Self:
+        if self.intervals and self.summary != "mean_drop":
+            raise ValueError("`intervals` are for the summary `mean_drop`")
+        if self.cover_refitting and not self.intervals:
+            raise ValueError("`cover_refitting` needs `intervals: true`")
+        return self
 
     def sources_of_randomness(self) -> dict[str, bool]:
         return {"the shuffles": True}
 
-    def sizes(self, importances: np.ndarray) -> np.ndarray:
-        """A shuffle that helps shows no importance at all."""
-        return importances.clip(min=0)
+    def shuffling(self, context: Context) -> "Shuffling":
+        from revimp.importance.shuffle.cross_validation import Shuffling
 
-    def on_fold(self, fitted: "Fitted", context: Context) -> Values:
-        from revimp.importance.shuffle import permutation_importance
+        return Shuffling(self.repeats, context.seed, cover_refitting=self.cover_refitting, p_values=self.intervals)
 
-        X, frame, groups = fitted.X[self.rows], fitted.fold.inputs[self.rows], self.column_groups(fitted)
-        if groups and isinstance(X, np.ndarray):
-            groups = {name: [frame.columns.get_loc(column) for column in columns] for name, columns in groups.items()}
-        result = permutation_importance(
-            fitted.estimator,
-            X,
-            fitted.y[self.rows],
-            scoring=scorer_for(self.metric, fitted, context.folder)[0],
-            n_repeats=self.repeats,
-            n_jobs=1,
-            random_state=context.seed,
-            groups=groups,
-            within=context.table.strata(self.within).loc[frame.index].to_numpy() if self.within else None,
-            progress=False,
-        )
-        items = groups or fitted.names
+    def run(self, context: Context) -> Values:
+        splits, how = splits_of(context), self.shuffling(context)
+        folds = self.folds(context, splits, self.within)
+        found = []
+        for number, fitted in enumerate(context.fits):
+            model = self.fold_model(fitted, splits[number], context, self.column_groups(fitted))
+            found.append(folds.shuffle(number, model, how)[None])
+        result = folds.pool(found)
+        return self._summary(result) | (uncertainty(result, context) if self.intervals else {})
+
+    def _summary(self, result: "Importances") -> Values:
         if self.summary == "mean_drop":
-            return by_item(items, result.importances_mean) | by_item(items, result.importances_std, "std")
-        return by_item(items, getattr(result, self.summary))
-
-    def column_groups(self, fitted: "Fitted") -> dict[str, list[Any]] | None:
-        """Every input in some group: alone, where the study does not say otherwise."""
-        from revimp.tables.steps import require
-
-        if self.groups is None:
-            return None
-        if self.groups == "original":
-            return fitted.names_by_origin
-        grouped = [column for columns in self.groups.values() for column in columns]
-        require(fitted.fold.inputs["test"], grouped)
-        alone = {name: [name] for name in fitted.names if name not in grouped}
-        if clash := alone.keys() & self.groups.keys():
-            raise InputError(f"the group {min(clash)!r} has the name of a column outside it. Rename the group.")
-        return self.groups | alone
+            return by_item(result.names, result.importances_mean) | by_item(result.names, result.importances_std, "std")
+        if self.summary in ("share_worse", "relative_rise"):
+            return by_item(result.names, getattr(result, self.summary))
+        full, losses = self.loss(result.baseline), self.loss(result.baseline - result.importances_mean)
+        if self.summary == "loss_ratio":
+            if full < 1e-12 * abs(losses).max() or not full:
+                raise InputError("the loss before shuffling is 0, so there is no ratio to it. Use `summary: loss`.")
+            losses = losses / full
+        return by_item(result.names, losses) | {("full", None): float(full)}
