@@ -12,8 +12,8 @@ from revimp.rank import chance
 from revimp.rank.correlated import correlated_sets
 from revimp.rank.leaks import find_leaks
 from revimp.rank.measure import measure
-from revimp.rank.plan import make_plan
-from revimp.rank.request import Request, Task
+from revimp.rank.planning import make_plan
+from revimp.rank.request import RankOptions, Task
 from revimp.rank.screening import Flaw, find_flaw
 from revimp.rank.target import choose_task
 
@@ -138,7 +138,7 @@ def test_the_evidence_of_a_fold_is_that_of_mann_and_whitney():
 
 
 def test_rows_that_agree_by_coincidence_are_no_duplicates():
-    plan = make_plan(Request(Path(__file__).parents[2] / "data" / "titanic.csv", "Survived"))
+    plan = make_plan(RankOptions(Path(__file__).parents[2] / "data" / "titanic.csv", "Survived"))
     assert plan.inputs.duplicated().mean() > 0.5
     assert plan.groups is None
 
@@ -148,7 +148,7 @@ def simulate(save, rng, effect, correlation, tables):
         a, b, c = rng.normal(size=(3, 150))
         b = correlation * a + np.sqrt(1 - correlation**2) * b
         frame = pd.DataFrame({"a": a, "b": b, "c": c, "y": (effect * (a + b) + rng.normal(size=150) > 0) * 1})
-        yield measure(make_plan(Request(save(frame), "y", repeats=3)), [], lambda share: None)
+        yield measure(make_plan(RankOptions(save(frame), "y", repeats=3)), [], lambda share, text=None: None)
 
 
 def test_noise_seldom_passes_for_a_signal(save, rng):

@@ -1,9 +1,6 @@
 """`revimp rank` as a user meets it."""
 
 import base64
-import contextlib
-import os
-import pty
 import re
 import subprocess
 import sys
@@ -16,8 +13,8 @@ import pytest
 from sklearn.inspection import permutation_importance
 from sklearn.model_selection import KFold
 
-from revimp.rank.plan import make_plan
-from revimp.rank.request import Request
+from revimp.rank.planning import make_plan
+from revimp.rank.request import RankOptions
 from revimp.tables.prepare import PreparedTable
 from revimp.tables.spec import Table
 
@@ -181,18 +178,11 @@ def test_the_input_is_never_overwritten(revimp, save, table, tmp_path):
     assert path.read_bytes() == before
 
 
-def test_progress_shows_in_a_terminal(save, table, tmp_path):
-    screen, terminal = pty.openpty()
-    command = [sys.executable, "-m", "revimp", "rank", save(table), "--target", "y", "--out", tmp_path]
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal, env=os.environ | {"TERM": "xterm"})
-    os.close(terminal)
-    shown = b""
-    with contextlib.suppress(OSError):  # how Linux ends a terminal's output
-        while chunk := os.read(screen, 4096):
-            shown += chunk
-    os.close(screen)
-    assert child.wait() == 0
-    assert b"Fitting and shuffling" in shown
+def test_progress_shows_in_a_terminal(rank, table, monkeypatch):
+    monkeypatch.setattr("revimp.progress.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    assert "Fitting and shuffling" in rank(table).err
 
 
 def test_help_needs_no_numeric_library():
@@ -216,7 +206,7 @@ def test_a_fold_of_groups_may_lack_a_class(rank, save, table, metric):
     y[[1, 2, 7, 8, 13, 14, 85, 86, 91, 92]] = "odd"
     y[[0, 6, 12, 18]] = "high"
     frame = table.assign(y=y, patient=patient)
-    spec = Table.model_validate({"file": "", **make_plan(Request(save(frame), "y")).table()})
+    spec = Table.model_validate({"file": "", **make_plan(RankOptions(save(frame), "y")).table()})
     assert min(len(set(y[test])) for _, test in PreparedTable(spec, frame).split(1)) < 5
     assert rank(frame, "--metric", metric).table.index[0] == "strong"
 
@@ -232,7 +222,11 @@ def test_somebody_else_s_report_is_not_overwritten(rank, table, tmp_path):
     assert (rank(table).status, (tmp_path / "out" / "report.html").read_text()) == (2, "mine")
 
 
-def test_a_column_of_few_groups_is_pointed_out(rank, table):
-    site = np.arange(300) % 10
-    done = rank(table.assign(site=site, height=site * 1.5), "--group", "site")
-    assert "about 50% of the rows their own group's value, so the importance of 'height'" in done.out
+@pytest.mark.parametrize("count", [5, 7, 10])
+def test_a_column_that_describes_a_few_sites_ranks_first_and_is_flagged(rank, table, count):
+    site = np.arange(300) % count
+    frame = table.assign(site=site, town=[f"town {each}" for each in site], height=site * 1.5, y=table["y"] + 9 * site)
+    done = rank(frame, "--group", "site")
+    assert done.table.index[0] == "height"
+    assert done.table.at["height", "flags"] == "constant within groups"
+    assert done.summary["left_out"] == ["site", "town"]

@@ -20,14 +20,25 @@ class Evidence:
     by_group: pd.DataFrame | None  # each group's part of the covariance, and its size
 
 
-def evidence(target: np.ndarray, predictions: np.ndarray, groups: np.ndarray | None) -> Evidence:
-    """Both arrays are [rows, outputs]; a class is an output of zeros and ones.
+def evidence(
+    target: np.ndarray, predictions: np.ndarray, groups: np.ndarray | None, places: np.ndarray | None = None
+) -> Evidence:
+    """Both arrays are [rows, outputs]; a class is an output of zeros and ones. `places` order the rows of a series.
 
     For two classes this is the test of AUC = ½, and for a number that of Spearman's ρ = 0, so neither a rare class,
     an outlier nor a badly calibrated model misleads it. With centred ranks Y and P, the variance of Σ Y·P over all
     orders of the rows is tr(YᵀY·PᵀP) / (n − 1).
+
+    Two unrelated series that wander are often strongly correlated, but their steps are not (Granger and Newbold,
+    1974). So in a series the test is on the steps from each row to the next of its block.
     """
     y, p = (pd.DataFrame(each).rank().to_numpy() / len(each) for each in (target, predictions))
+    if places is not None and groups is not None:
+        order = np.argsort(places, kind="stable")
+        inside = np.diff(groups[order]) == 0
+        y, p, groups = np.diff(y[order], axis=0)[inside], np.diff(p[order], axis=0)[inside], groups[order][1:][inside]
+        if not len(y):
+            return Evidence(0.0, 0.0, pd.DataFrame({"sum": [], "size": []}))
     y, p = y - y.mean(axis=0), p - p.mean(axis=0)
     products = (y * p).sum(axis=1)
     variance = np.sum((y.T @ y) * (p.T @ p)) / max(len(y) - 1, 1)
@@ -44,6 +55,7 @@ def p_value(folds: list[Evidence]) -> float:
     p = ndtr(-total / np.sqrt(DEPENDENCE * variance))
     if folds[0].by_group is not None:
         sums, sizes = np.concatenate([fold.by_group for fold in folds]).T
-        if between := len(sums) * np.var(sums - sizes * total / sizes.sum(), ddof=1):
+        between = len(sums) * np.var(sums - sizes * total / sizes.sum(), ddof=1)
+        if between:
             p = max(p, stdtr(len(sums) - 1, -total / np.sqrt(DEPENDENCE * between)))
     return float(p)

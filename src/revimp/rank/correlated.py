@@ -1,9 +1,12 @@
 """Sets of columns that carry much the same information."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_string_dtype
-from scipy.sparse import coo_array, csgraph
+from scipy.sparse import csr_array
+
+from revimp.rank.source import is_text
 
 STRONG = 0.7
 SAMPLE_ROWS = 3_000
@@ -12,7 +15,7 @@ BLOCK = 200
 
 
 def correlated_sets(inputs: pd.DataFrame) -> list[tuple[list[str], float]]:
-    """The sets that strong associations link, each with its strongest association.
+    """The sets in which every two columns are strongly associated, each with its weakest association.
 
     Each column is given an orthonormal basis: its centred ranks, or the centred indicators of its levels. With bases
     A and B, ‖AᵀB‖² / the smaller dimension is Spearman's ρ² for two numbers, the correlation ratio η² for a number and
@@ -40,18 +43,38 @@ def correlated_sets(inputs: pd.DataFrame) -> list[tuple[list[str], float]]:
         rows, columns = np.nonzero(np.triu((strength >= STRONG**2) & (clear | (strength > 0.9)), 1))
         links.append((rows + start, columns + start, strength[rows, columns]))
     rows, columns, strength = map(np.concatenate, zip(*links, strict=True))
-    count, labels = csgraph.connected_components(coo_array((strength, (rows, columns)), shape=(len(names),) * 2))
-    strongest = np.zeros(count)
-    np.maximum.at(strongest, labels[rows], strength)
+    one_way = csr_array((strength, (rows, columns)), shape=(len(names),) * 2)
     return [
-        ([names[at] for at in np.flatnonzero(labels == label)], min(float(np.sqrt(strongest[label])), 1.0))
-        for label in np.flatnonzero(strongest)
+        ([names[at] for at in sorted(members)], min(float(np.sqrt(weakest)), 1.0))
+        for members, weakest in _cliques(one_way + one_way.T)
     ]
+
+
+def _cliques(links: csr_array) -> Iterator[tuple[list[int], float]]:
+    """Start from the best linked column, and keep adding the one whose weakest link to the set is strongest."""
+
+    def links_of(column: int) -> np.ndarray:
+        own, strengths = slice(*links.indptr[column : column + 2]), np.zeros(links.shape[0])
+        strengths[links.indices[own]] = links.data[own]
+        return strengths
+
+    best, free = links.max(axis=1).toarray().ravel(), np.ones(links.shape[0], bool)
+    for first in np.argsort(-best, kind="stable")[: np.count_nonzero(best)]:
+        if not free[first]:
+            continue
+        members, weakest, to_all = [first], 1.0, links_of(first) * free
+        while to_all.any():
+            members.append(to_all.argmax())
+            weakest = to_all.max()
+            to_all = np.minimum(to_all, links_of(members[-1]))
+        if len(members) > 1:
+            free[members] = False
+            yield members, weakest
 
 
 def _basis(column: pd.Series) -> np.ndarray:
     """A missing number takes the middle rank. Missing text is a level; rare levels share one."""
-    if is_string_dtype(column) or column.min() == column.max():
+    if is_text(column) or column.min() == column.max():
         codes = pd.factorize(column, use_na_sentinel=False)[0]
         counts = np.bincount(codes)
         codes = np.minimum((-counts).argsort(kind="stable").argsort(), min(MOST_LEVELS, (counts > 1).sum()))[codes]

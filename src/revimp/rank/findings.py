@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 
-class Kind(StrEnum):
+class Topic(StrEnum):
     """In the order in which findings are shown."""
 
     CHANCE = "no better than chance"
     WEAK = "weak model"
     LEAK = "leak"
+    CODE = "code for missing"
+    DEPENDENT = "dependent rows"
     IDENTIFIER = "identifier"
     CORRELATED = "correlated"
+    GROUP_LEVEL = "few groups"
     ROWS = "rows dropped"
     DUPLICATES = "duplicates"
     UNUSABLE = "unusable"
@@ -21,7 +24,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Kind
+    kind: Topic
     text: str
     columns: list[str] = field(default_factory=list)
 
@@ -30,7 +33,11 @@ def listed(names: Sequence[object], most: int = 8) -> str:
     shown = [repr(name) if len(str(name)) <= 60 else repr(f"{str(name)[:59]}…") for name in names[:most]]
     if len(names) > most:
         shown.append(f"{len(names) - most:,} more")
-    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
+    return joined(shown)
+
+
+def joined(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def figure(value: float, digits: int = 3) -> str:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype, is_string_dtype
+from pandas.api.types import is_numeric_dtype
 
 from revimp.rank.request import Task
+from revimp.rank.source import is_text
 
 SAMPLE_ROWS = 20_000
 SUSPECT = {Task.CLASSIFICATION: 0.93, Task.REGRESSION: 0.97}
@@ -65,7 +66,7 @@ def _predictability(column: pd.Series, outcome: np.ndarray, task: Task) -> float
     counts = np.unique(outcome, return_counts=True)[1]
     if len(outcome) - counts.max() < 5:  # so few rows fall into line by luck
         return 0.0
-    text = is_string_dtype(column)
+    text = is_text(column)
     values = pd.factorize(column)[0] if text else column.to_numpy()
     order = np.argsort(values, kind="stable")
     first, second = outcome[order[:-1]], outcome[order[1:]]

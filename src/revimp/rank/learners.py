@@ -18,7 +18,7 @@ _SCALE = {"kind": "scale", "reason": "A penalty or distance must not depend on u
 
 
 @dataclass(frozen=True)
-class Learner:
+class ChosenModel:
     """`model` and `steps` are as in `study.yaml`."""
 
     model: dict[str, Any]
@@ -44,26 +44,28 @@ def task_of_model(name: str) -> Task | None:
     return Task.CLASSIFICATION if is_classifier(estimator) else Task.REGRESSION
 
 
-def choose_learner(name: str, task: Task, rows: int, columns: int, levels: int) -> Learner:
+def choose_learner(name: str, task: Task, rows: int, columns: int, levels: int) -> ChosenModel:
     """Log loss punishes a probability of 0 without bound, so models that can give one get the Brier score."""
     classify = task is Task.CLASSIFICATION
     if name == "lightgbm":
         model = {"kind": name, "task": str(task), "params": _boosting(rows, columns, levels)}
-        return Learner(model, [], "log_loss" if classify else "rmse")
+        return ChosenModel(model, [], "log_loss" if classify else "rmse")
     if name == "random_forest":
         params = {"n_estimators": 100, "min_samples_leaf": max(2, rows // 2_000), "max_features": 0.34}
         params |= {"max_samples": 50_000} if rows > 100_000 else {}
-        return Learner({"kind": name, "task": str(task), "params": params}, _ENCODE, "brier" if classify else "rmse")
+        return ChosenModel(
+            {"kind": name, "task": str(task), "params": params}, _ENCODE, "brier" if classify else "rmse"
+        )
     if name == "linear":
         path, settings = ("LogisticRegression", {"max_iter": 1000}) if classify else ("Ridge", {})
         model = {"kind": "estimator", "path": f"sklearn.linear_model.{path}", "params": settings}
-        return Learner(model, [*_ENCODE, _SCALE], "log_loss" if classify else "rmse")
+        return ChosenModel(model, [*_ENCODE, _SCALE], "log_loss" if classify else "rmse")
     from revimp.models.estimators import Builder
 
-    metric = (
-        "rmse" if not classify else "brier" if hasattr(Builder().estimator(name, {}), "predict_proba") else "accuracy"
-    )
-    return Learner({"kind": "estimator", "path": name}, [*_ENCODE, _SCALE], metric)
+    metric = "rmse"
+    if classify:
+        metric = "brier" if hasattr(Builder().estimator(name, {}), "predict_proba") else "accuracy"
+    return ChosenModel({"kind": "estimator", "path": name}, [*_ENCODE, _SCALE], metric)
 
 
 def _boosting(rows: int, columns: int, levels: int) -> dict[str, float]:

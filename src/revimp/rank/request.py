@@ -16,10 +16,10 @@ class Task(StrEnum):
 
 
 @dataclass(frozen=True)
-class Request:
-    """None leaves a choice to `rank`. `reading` holds options of `read_table`."""
+class RankOptions:
+    """None leaves a choice to `rank`. `reading` holds options of `read_table`. A frame has no `file`."""
 
-    file: Path
+    file: Path | None
     target: str
     task: Task | None = None
     model: str = DEFAULT_MODEL
@@ -27,6 +27,15 @@ class Request:
     seed: int = DEFAULT_SEED
     repeats: int | None = None
     group: str | None = None
+    time: str | None = None
+    independent: bool = False
+    conditional: bool = False
+    positive: Any = None
+    keep_codes: bool = False
     drop: list[str] = field(default_factory=list)
     keep: list[str] = field(default_factory=list)
     reading: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def table_name(self) -> str:
+        return self.file.name if self.file else "the frame"

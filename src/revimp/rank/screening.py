@@ -5,15 +5,32 @@ from enum import Enum
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype, is_string_dtype
+from pandas.api.types import is_numeric_dtype
 
 from revimp.rank.request import FOLDS
+from revimp.rank.source import is_text
 from revimp.tables.split import same_rows
 
 MOST_ROWS_PER_SUBJECT = 50
-_ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "rownames", "rowid", "userid", "subject", "subj", "participant"}
-_ID_NAMES = {"patient", "person", "respondent", "individual"}
+FEWEST_SUBJECTS = 20  # under a name that could also mean a variable
+_ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "rownames", "rowid", "userid"}
+_SUBJECT_WORDS = {"subject", "subj", "participant", "patient", "person", "respondent", "individual", "animal"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "index", "serial", "phone", "account"}
+_ROW_WORDS = {
+    "",
+    "n",
+    "i",
+    "row",
+    "obs",
+    "observation",
+    "case",
+    "record",
+    "sample",
+    "unnamed",
+    "line",
+    "entry",
+    "order",
+}
 _MEASURE_WORDS = {"rank", "ranking", "year", "yr", "month", "week", "day", "hour", "time", "date", "period", "age"}
 
 
@@ -32,13 +49,19 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)] or [""]
 
 
-def _named_as_identifier(name: str) -> bool:
+def named_as_measure(name: str) -> bool:
+    return not _MEASURE_WORDS.isdisjoint(_words(name))
+
+
+def _is_named_identifier(name: str, values: pd.Index) -> bool:
+    """A `subject` may be a person or what a school teaches. So such a name also needs many values, with digits."""
     words = _words(name)
-    return words[-1] in _ID_WORDS or words[0] == "id" or (words[0] in _ID_NAMES | _ID_WORDS and _only_serial(words[1:]))
-
-
-def _only_serial(words: list[str]) -> bool:
-    return set(words) <= _SERIAL_WORDS
+    if words[-1] in _ID_WORDS or words[0] == "id" or (words[0] in _ID_WORDS and set(words[1:]) <= _SERIAL_WORDS):
+        return True
+    named = words[-1] in _SUBJECT_WORDS or (words[0] in _SUBJECT_WORDS and set(words[1:]) <= _SERIAL_WORDS)
+    if not named or "per" in words or len(values) < FEWEST_SUBJECTS:
+        return False
+    return all(re.search(r"\d", str(value)) for value in values[:100])
 
 
 def find_flaw(column: pd.Series) -> Flaw | None:
@@ -47,22 +70,24 @@ def find_flaw(column: pd.Series) -> Flaw | None:
         return Flaw.EMPTY
     if len(present) == len(column) and (present == present.iloc[0]).all():  # with gaps, being there is information
         return Flaw.CONSTANT
-    text = is_string_dtype(column)
-    if not text and not (is_numeric_dtype(column) and _whole(present.to_numpy())):
+    text = is_text(present)
+    if not text and not (is_numeric_dtype(column) and is_whole(present.to_numpy())):
         return None
     counts, name = present.value_counts(sort=False), str(column.name)
     single = (counts == 1).sum() / len(column)
     if text and single > 0.5:
         return Flaw.OWN_TEXT
-    if _named_as_identifier(name) and len(counts) >= max(2 * FOLDS, len(present) / MOST_ROWS_PER_SUBJECT):
+    if len(counts) >= max(2 * FOLDS, len(present) / MOST_ROWS_PER_SUBJECT) and _is_named_identifier(name, counts.index):
         return Flaw.SERIAL if len(counts) == len(present) else Flaw.SUBJECT
-    if text or single < 0.95 or _MEASURE_WORDS.intersection(words := _words(name)):
+    if text or single < 0.95 or named_as_measure(name):
         return None
     # Measurements that crowd into so narrow a range would repeat, and counts would differ in their number of digits.
-    low, high = float(present.min()), float(present.max())
+    low, high, words = float(present.min()), float(present.max()), _words(name)
     crowded = high - low < (1.2 if len(counts) < 50 else 4) * len(counts)
     labelled = words[-1] in _SERIAL_WORDS - {"index"} and low >= 10_000 and high < 10 * low
-    if labelled or (crowded and (words[-1] in _SERIAL_WORDS or _follows_the_rows(present.to_numpy(float)))):
+    # A dose may rise from row to row too, so the order needs a name that agrees. R calls its row names X.
+    counts_rows = (words[-1] in _ROW_WORDS or name == "X") and _follows_the_rows(present.to_numpy(float))
+    if labelled or (crowded and (words[-1] in _SERIAL_WORDS or counts_rows)):
         return Flaw.SERIAL
     return Flaw.SERIAL_OR_RANK if crowded else None
 
@@ -72,7 +97,7 @@ def _follows_the_rows(values: np.ndarray) -> bool:
     return bool(abs(np.sign(np.diff(values)).mean()) > 0.7)
 
 
-def _whole(values: np.ndarray) -> bool:
+def is_whole(values: np.ndarray) -> bool:
     return values.dtype.kind in "iu" or all((part == np.rint(part)).all() for part in (values[:100], values))
 
 

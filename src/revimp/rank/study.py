@@ -9,15 +9,17 @@ from ruamel.yaml import YAML
 
 from revimp.claims.claim import COLUMNS
 from revimp.errors import InputError
-from revimp.rank.findings import Kind
-from revimp.rank.plan import LARGE_ROWS, Plan, make_plan
-from revimp.rank.request import Request
+from revimp.rank.findings import Topic
+from revimp.rank.plan import RankPlan
+from revimp.rank.planning import make_plan
+from revimp.rank.request import RankOptions
 from revimp.study import yaml_file
 from revimp.study.spec import Study
 from revimp.workflow.project import check_study_name, read_settings
 from revimp.workflow.scaffold import add_files, project_files
 
 ANALYSIS = "importance"
+SEEDS = 30  # with fewer than 19, the test for drift could never reach its level
 _COMMENTS = {
     "title": "config/README.md explains every key. `revimp run` runs this study.",
     "source": "Cite what you are checking here.",
@@ -35,15 +37,21 @@ To check a printed number, add a line to claims.csv with its quantity and, under
 }
 
 
-def _content(plan: Plan, seeds: dict[str, int]) -> dict[str, Any]:
+def _content(plan: RankPlan, seeds: dict[str, int]) -> dict[str, Any]:
     request = plan.request
-    shuffle = {
+    shuffle: dict[str, Any] = {
         "kind": "shuffle",
         "title": f"How much worse the {plan.metric} gets when a column is shuffled",
         "metric": plan.metric,
+        "repeats": plan.repeats,
+        "groups": "original",
     }
+    if request.conditional:
+        shuffle["conditional"] = True
+    if "source" in seeds:  # under many seeds, their spread takes the place of intervals
+        shuffle |= {"intervals": True, "cover_refitting": True}
     return {
-        "title": f"What predicts {request.target} in {request.file.name}",
+        "title": f"What predicts {request.target} in {request.table_name}",
         "source": "",
         "seeds": seeds,
         "tables": {"data": {"file": {"source": _copy_name(request.file), **request.reading}, **plan.table()}},
@@ -51,16 +59,18 @@ def _content(plan: Plan, seeds: dict[str, int]) -> dict[str, Any]:
         "analyses": {
             "rows": {"kind": "describe"},
             "score": {"kind": "score", "metric": plan.metric},
-            ANALYSIS: shuffle | {"repeats": plan.repeats, "groups": "original"},
+            ANALYSIS: shuffle,
         },
     }
 
 
-def _copy_name(table: Path) -> str:
+def _copy_name(table: Path | None) -> str:
+    if table is None:
+        return "table.parquet"
     return "table" + "".join(suffix for suffix in table.suffixes[-2:] if re.fullmatch(r"\.[A-Za-z]+", suffix))
 
 
-def study_of(plan: Plan) -> Study:
+def study_of(plan: RankPlan) -> Study:
     return yaml_file.validate(_content(plan, {"source": plan.request.seed}), Study, "The options")
 
 
@@ -76,22 +86,23 @@ def _commented(content: dict[str, Any]) -> str:
     return text.getvalue().rstrip() + "\n"
 
 
-def study_name(root: Path, table: Path, name: str | None) -> str:
+def study_name(root: Path, table: Path | None, name: str | None) -> str:
     """The given name if it is allowed, or else one made from the table's."""
     if any(path.exists() and not path.is_dir() for path in (root, *root.parents)):
         raise InputError(f"{root} is a file, or lies in one. Name a folder.")
     if name is None:
-        return re.sub(r"[^A-Za-z0-9]+", "-", table.name.partition(".")[0])[:100].strip("-") or "table"
+        stem = table.name.partition(".")[0] if table else ""
+        return re.sub(r"[^A-Za-z0-9]+", "-", stem)[:100].strip("-") or "table"
     check_study_name(name)
     return name
 
 
-def study_files(plan: Plan, root: Path, name: str, seeds: dict[str, int]) -> dict[str, bytes]:
+def study_files(plan: RankPlan, root: Path, name: str, seeds: dict[str, int]) -> dict[str, bytes]:
     """What `add_files` must write. Refuses to mix a new study with the files of another one."""
-    folder = f"config/studies/{name}"
+    folder, table = f"config/studies/{name}", plan.request.file
     own = {
         f"{folder}/study.yaml": _commented(_content(plan, seeds)).encode(),
-        f"{folder}/{_copy_name(plan.request.file)}": plan.request.file.read_bytes(),
+        f"{folder}/{_copy_name(table)}": table.read_bytes() if table else plan.source.to_parquet(index=False),
     }
     for file, content in own.items():
         path = root / file
@@ -102,17 +113,18 @@ def study_files(plan: Plan, root: Path, name: str, seeds: dict[str, int]) -> dic
 
 def add_study(root: Path, name: str, files: dict[str, bytes]) -> str:
     chosen = read_settings(root).studies
-    left_out = f"\nTo run it, add {name} to `studies` in {root / 'config' / 'config.yaml'}."
-    return add_files(root, files) + left_out * bool(chosen and name not in chosen)
+    written = add_files(root, files)
+    if chosen and name not in chosen:
+        return f"{written}\nTo run it, add {name} to `studies` in {root / 'config' / 'config.yaml'}."
+    return written
 
 
 def start_study(root: Path, table: Path, target: str, name: str | None) -> str:
-    """Start a study around a table, with the steps that `rank` would take, and few seeds for a quick first run."""
+    """Start a study around a table, with the steps that `rank` would take, and enough seeds to find drift."""
     name = study_name(root, table, name)
-    plan = make_plan(Request(table, target))
-    outputs = plan.target.nunique() if plan.split.get("stratified") else 1
-    seeds = max(2, min(20, 25 * LARGE_ROWS // (plan.frame.size * outputs), 60 // outputs))
-    written = add_study(root, name, study_files(plan, root, name, {"others": seeds}))
+    plan = make_plan(RankOptions(table, target))
+    written = add_study(root, name, study_files(plan, root, name, {"others": SEEDS}))
     # The advice names options of `rank`; here the user edits the study instead.
-    told = [re.sub(r" --keep .*| with --drop", "", each.text) for each in plan.findings if each.kind is not Kind.NOTE]
+    advice = re.compile(r"(?<=\.) --.*| with --drop")
+    told = [advice.sub("", each.text) for each in plan.findings if each.kind is not Topic.NOTE]
     return "\n".join([*told, written, f"The study is {root / 'config' / 'studies' / name / 'study.yaml'}."])

@@ -1,10 +1,10 @@
 """What kind of prediction a target calls for."""
 
 import pandas as pd
-from pandas.api.types import is_string_dtype
 
 from revimp.errors import InputError
 from revimp.rank.request import FOLDS, Task
+from revimp.rank.source import is_text
 
 MOST_CLASSES = 100
 MOST_NUMBERED_CLASSES = 10
@@ -12,7 +12,7 @@ MOST_NUMBERED_CLASSES = 10
 
 def choose_task(target: pd.Series, asked: Task | None) -> tuple[Task, str]:
     """The task for a target without gaps, and the reason for it."""
-    counts, text = target.value_counts(), is_string_dtype(target)
+    counts, text = target.value_counts(), is_text(target)
     if len(counts) < 2:
         raise InputError(
             f"the target {target.name!r} has only one value, {target.head(1).tolist()[0]!r}. Choose another."
@@ -49,14 +49,14 @@ def _numbers_classes(counts: pd.Series) -> bool:
     return len(counts) <= MOST_NUMBERED_CLASSES and counts.min() >= FOLDS and bool((counts.index % 1 == 0).all())
 
 
-def rare_classes(target: pd.Series, groups: object) -> list:
-    """The classes that cannot be in every fold: those in fewer rows, or groups of rows, than there are folds."""
+def rare_classes(target: pd.Series, groups: object, fewest: int = FOLDS) -> list:
+    """The classes that cannot be in every fold: those in fewer than `fewest` rows, or groups of rows."""
     counts = target.value_counts() if groups is None else pd.Series(groups, target.index).groupby(target).nunique()
-    if (counts >= FOLDS).sum() < 2:
-        value, count = next(iter(counts[counts < FOLDS].nlargest(1).items()))
+    if (counts >= fewest).sum() < 2:
+        value, count = next(iter(counts[counts < fewest].nlargest(1).items()))
         raise InputError(
             f"the class {value!r} of the target {target.name!r} occurs in only {count} "
             f"{'rows' if groups is None else 'independent groups of rows'}. Cross-validation needs two classes with "
-            f"at least {FOLDS} each. Add rows, or choose another target."
+            f"at least {fewest} each. Add rows, or choose another target."
         )
-    return sorted(counts.index[counts < FOLDS].tolist())
+    return sorted(counts.index[counts < fewest].tolist())

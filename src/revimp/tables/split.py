@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_datetime64_dtype, is_numeric_dtype
 
 from revimp.errors import InputError
 from revimp.tables import r_random
@@ -39,10 +40,15 @@ def split_rows(
         case RSample():
             train = r_random.sample(len(rows), int(split.train * len(rows)), seed, rounding=split.sampler == "rounding")
             folds = [(train, np.delete(rows, train))]
+        case CrossValidation() if split.time:
+            folds = _forward_folds(frame, split)
         case CrossValidation() if (groups := row_groups(frame, table)) is not None:
             folds = _grouped_folds(strata, split, groups, seed)
         case RandomSplit() | CrossValidation():
             folds = _scikit_learn_folds(len(frame), strata, split, seed)
+    if isinstance(split, CrossValidation) and split.gap:
+        places = places_in_order(frame, split)
+        folds = [(_beyond_gap(training, test, places, split.gap), test) for training, test in folds]
     if not all(len(part) for fold in folds for part in fold):
         raise InputError(f"the split leaves no training rows or no test rows of {len(rows):,}. Check `split`.")
     return folds
@@ -65,21 +71,63 @@ def same_rows(frame: pd.DataFrame) -> np.ndarray:
 def row_groups(frame: pd.DataFrame, table: Table) -> np.ndarray | None:
     """For each row the number of the group that must share a fold. A row without a `group` value stands alone."""
     split = table.split
-    if not isinstance(split, CrossValidation) or not (split.group or split.duplicates_together):
+    if not isinstance(split, CrossValidation) or not (split.group or split.blocks or split.duplicates_together):
         return None
     require(frame, table.not_inputs)
-    if not split.group:
-        return same_rows(frame.drop(columns=table.target))
-    from scipy.sparse import coo_array, csgraph
-
-    rows, named = np.arange(len(frame)), pd.factorize(frame[split.group])[0]
-    labels = [np.where(named < 0, len(rows) + rows, named)]
+    rows, labels = np.arange(len(frame)), []
+    if split.group:
+        named = pd.factorize(without_order(frame[split.group]))[0]
+        labels.append(np.where(named < 0, len(rows) + rows, named))
+    if split.blocks:
+        labels.append(places_in_order(frame, split) * split.blocks // len(rows))
     if split.duplicates_together:
         labels.append(same_rows(frame.drop(columns=table.not_inputs)))
+    if len(labels) == 1:
+        return pd.factorize(labels[0])[0]
+    from scipy.sparse import coo_array, csgraph
+
     # Each row is linked to the first row with its label; a group is whatever hangs together.
     firsts = np.concatenate([pd.Series(rows).groupby(each).transform("first") for each in labels])
     links = coo_array((np.ones(len(firsts)), (np.tile(rows, len(labels)), firsts)), shape=(len(rows),) * 2)
     return csgraph.connected_components(links, directed=False)[1]
+
+
+def places_in_order(frame: pd.DataFrame, split: CrossValidation) -> np.ndarray:
+    """For each row, how many rows come before it. Rows of the same time have the same place."""
+    name = split.time or split.order
+    if name is None:
+        return np.arange(len(frame))
+    require(frame, [name])
+    column = frame[name]
+    if not (is_numeric_dtype(column) or is_datetime64_dtype(column)):
+        raise InputError(f"the column {name!r} holds text, which has no order in time. Give it dates or numbers.")
+    if column.hasnans:
+        raise InputError(
+            f"the column {name!r} is missing in row {column.index[column.isna()][0]}, which so has no place in time. "
+            f"Drop such rows with the step {{kind: filter, columns: {name}}}."
+        )
+    return column.rank(method="min").to_numpy(np.int64) - 1
+
+
+def _forward_folds(frame: pd.DataFrame, split: CrossValidation) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Time is cut into one period more than there are folds, each with about as many rows. The first is only learnt."""
+    places = places_in_order(frame, split)
+    period = places * (split.folds + 1) // len(frame)
+    if len(np.unique(period)) <= split.folds:  # a few times hold most of the rows
+        times = np.unique(places, return_inverse=True)[1]
+        if times.max() < split.folds:
+            raise InputError(
+                f"the column {split.time!r} has {times.max() + 1} different times, and {split.folds} folds that train "
+                f"on the past need {split.folds + 1}."
+            )
+        period = times * (split.folds + 1) // (times.max() + 1)
+    return [(np.flatnonzero(period < now), np.flatnonzero(period == now)) for now in range(1, split.folds + 1)]
+
+
+def _beyond_gap(training: np.ndarray, test: np.ndarray, places: np.ndarray, gap: int) -> np.ndarray:
+    """The training rows that are more than `gap` places from every test row."""
+    tested, own = np.sort(places[test]), places[training]
+    return training[np.searchsorted(tested, own - gap) == np.searchsorted(tested, own + gap, side="right")]
 
 
 def _grouped_folds(

@@ -1,8 +1,8 @@
 """How a study declares a table's training and test rows."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from revimp.reading.source import Input
 from revimp.sections import Cell, Section, Seed, Share
@@ -32,6 +32,22 @@ class CrossValidation(DrawnSplit):
     shuffle: bool = Field(True, description="With false, folds are runs of rows, as with scikit-learn's `cv=5`.")
     group: str | None = Field(None, description="Rows that share this column's value share a fold. It is no input.")
     duplicates_together: bool = Field(False, description="Rows that agree in every input share a fold.")
+    blocks: int | None = Field(None, ge=2, description="Cut the rows into this many runs. A run's rows share a fold.")
+    order: str | None = Field(None, description="With `blocks`: the column that orders the rows, if the file does not.")
+    gap: int = Field(0, ge=0, description="With `blocks`: how many rows on each side of a tested run are not learnt.")
+    time: str | None = Field(
+        None, description="Each fold is tested on a period of this column, and trained on its past. It is no input."
+    )
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.group and (self.blocks or self.time):
+            raise ValueError("`group` cannot go with `blocks` or `time`")
+        if (self.order or self.gap) and not self.blocks:
+            raise ValueError("`order` and `gap` need `blocks`")
+        if self.time and (self.order or self.stratified or self.strata or self.duplicates_together):
+            raise ValueError("`time` alone decides the folds: leave out `order`, `stratified`, `strata` and the like")
+        return self
 
 
 class RSample(DrawnSplit):

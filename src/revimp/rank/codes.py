@@ -1,0 +1,52 @@
+"""Numbers such as −999 that stand for a missing value."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+_NINES = re.compile(r"-9|-?9+[789](\.9+)?|-?9\.9+|-?(777|888)[78]*")
+_ROUND_AND_NEGATIVE = re.compile(r"-[1-9]0*")
+
+
+def code_in(column: pd.Series) -> float | None:
+    """The column's least or greatest value, if it is written like a code and lies far from every other value."""
+    values = column.to_numpy()
+    for extreme in (np.nanmin(values), np.nanmax(values)):
+        text = f"{extreme:.15g}"
+        nines = _NINES.fullmatch(text)
+        if not nines and not _ROUND_AND_NEGATIVE.fullmatch(text):
+            continue
+        rest = values[(values != extreme) & np.isfinite(values)]
+        repeats = np.count_nonzero(values == extreme)
+        if len(rest) < 10 or not np.ptp(rest):
+            continue
+        gap, spread = np.abs(rest - extreme).min(), np.ptp(rest)
+        # An amount that is never negative, but for one value that many rows have.
+        only_negative = extreme < 0 <= rest.min() and repeats >= 3
+        if nines and (repeats >= 3 or len(text) >= 4) and gap > (1 if repeats >= 3 else 3) * spread:
+            return float(extreme)
+        if only_negative and (gap > 2 * spread or (nines and extreme <= -99)):
+            return float(extreme)
+    return None
+
+
+def find_codes(numbers: pd.DataFrame) -> dict[float, list[str]]:
+    """Each code with its columns. A code that one column gives away is also sought at the ends of the others."""
+    present = {name: column for name, column in numbers.items() if column.first_valid_index() is not None}
+    found = {name: code for name, column in present.items() if (code := code_in(column)) is not None}
+    return {
+        code: [name for name, column in present.items() if found.get(name) == code or _stands_apart(column, code)]
+        for code in sorted(set(found.values()))
+    }
+
+
+def _stands_apart(column: pd.Series, code: float) -> bool:
+    """Whether the code is the only value on its side of a clear gap."""
+    values = column.to_numpy()
+    rest = values[(values != code) & np.isfinite(values)]
+    if not len(rest) or not (values == code).any() or rest.min() < code < rest.max():
+        return False
+    if code < 0 <= rest.min() and code <= -9:
+        return True
+    return bool(np.ptp(rest) and np.abs(rest - code).min() > np.ptp(rest) / 2)

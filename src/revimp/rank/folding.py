@@ -1,0 +1,130 @@
+"""How a plan's rows are dealt into folds, so that no test row has a relative among the training rows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from revimp.importance.shuffle.group_level import FEWEST_GROUPS, describes_groups
+from revimp.importance.shuffle.tables import as_table
+from revimp.rank.dependence import Neighbours, RowChecks, SharedLabel
+from revimp.rank.findings import Topic, counted, listed
+from revimp.rank.plan import RankPlan
+from revimp.rank.request import FOLDS, Task
+from revimp.rank.screening import has_copied_rows
+from revimp.rank.source import is_text
+from revimp.tables.split import same_rows
+
+_OVERRIDE = "--independent overrides this."
+
+
+def keep_copies_together(plan: RankPlan) -> None:
+    inputs = plan.inputs
+    sizes = np.bincount(same_rows(inputs))
+    repeated = len(inputs) - len(sizes)
+    if has_copied_rows(inputs, repeated, sizes.max()):
+        plan.split["duplicates_together"] = True
+        plan.tell(
+            Topic.DUPLICATES,
+            f"Rows that repeat the inputs of an earlier row: {repeated:,} of {len(inputs):,}. Duplicates stay in one "
+            "fold, so that the model is never tested on a row that it has learnt.",
+        )
+        if "group" in plan.split:
+            _avoid_chains(plan)
+
+
+def _avoid_chains(plan: RankPlan) -> None:
+    """Duplicates that several groups share could join most of them into one."""
+    if "duplicates_together" in plan.split and np.bincount(np.asarray(plan.groups)).max() > len(plan.frame) / FOLDS:
+        del plan.split["duplicates_together"]
+        plan.findings = [finding for finding in plan.findings if finding.kind is not Topic.DUPLICATES]
+
+
+def keep_relatives_together(plan: RankPlan, identifiers: pd.DataFrame) -> bool:
+    """Whether it found dependent rows that the user had not declared."""
+    if "group" in plan.split or plan.request.independent:
+        return False
+    inputs, target, copies = plan.inputs, plan.target, plan.groups
+    if copies is not None:
+        first = ~pd.Index(copies).duplicated()
+        inputs, target = inputs[first], target[first]
+    checks = RowChecks(inputs, target, plan.task is Task.CLASSIFICATION)
+    found = checks.find(identifiers.loc[inputs.index], plan.request.keep)
+    if isinstance(found, SharedLabel):
+        _group_by_label(plan, found)
+    elif isinstance(found, Neighbours):
+        _cut_into_blocks(plan, found)
+    if found:
+        _avoid_chains(plan)
+    return found is not None
+
+
+def _group_by_label(plan: RankPlan, label: SharedLabel) -> None:
+    name, shared, advice = label.column, f"value of {label.column!r}", "--keep ranks the column instead."
+    if label.stem:
+        name, shared, advice = f"{label.column} (stem)", f"stem of {label.column!r}", _OVERRIDE
+        reason = "Rows with the same stem belong together."
+        step: dict[str, Any] = {"kind": "extract", "column": label.column, "into": name, "patterns": label.stem}
+        plan.apply_first(step | {"reason": reason})
+    plan.split["group"] = name
+    plan.tell(
+        Topic.DEPENDENT,
+        f"Rows with the same {shared} are more alike than the columns explain (correlation {label.correlation:.2f}). "
+        f"Each of the {label.count:,} groups stays in one fold, and counts once in the intervals and the test against "
+        f"chance. {advice}",
+        [label.column],
+    )
+
+
+def _cut_into_blocks(plan: RankPlan, neighbours: Neighbours) -> None:
+    rows = len(plan.frame)
+    blocks = neighbours.blocks(rows)
+    if neighbours.sorted_by_class:
+        blocks = min(max(blocks, FOLDS * plan.target.nunique()), rows // 2)
+    plan.split |= {"blocks": blocks, "gap": neighbours.gap(rows)}
+    if neighbours.order:
+        plan.split["order"] = neighbours.order
+    # A target that is sorted takes no steps to follow.
+    plan.series = not neighbours.sorted_by_class
+    who = f"Rows that are near in {neighbours.order!r}" if neighbours.order else "Neighbouring rows"
+    plan.tell(
+        Topic.DEPENDENT,
+        f"{who} are more alike than the columns explain (correlation {neighbours.correlation:.2f}), as in a series "
+        f"over time. They were kept together in {counted(blocks, 'block')}, each of which counts once in the intervals "
+        f"and the test against chance. --time COL trains on the past only; {_OVERRIDE}",
+    )
+
+
+def fold_by_time(plan: RankPlan) -> None:
+    name, rows = str(plan.request.time), len(plan.frame)
+    text = f"Each fold was tested on one period of {name!r} and trained on its past. The first period is never tested."
+    checks = RowChecks(plan.inputs, plan.target, plan.task is Task.CLASSIFICATION)
+    usable = not plan.request.independent and not is_text(plan.frame[name])
+    neighbours = checks.neighbours(None, plan.frame[name]) if usable else None
+    if neighbours:
+        periods = FOLDS + 1
+        plan.split["blocks"] = periods * max(1, min(neighbours.blocks(rows) // FOLDS, rows // 4 // periods))
+        # Rows of one time have no order, and so no steps between them.
+        plan.series = not neighbours.sorted_by_class and plan.frame[name].nunique() > rows / 2
+        text += " Rows that are near in time are alike, so each block of them counts once in the intervals."
+    plan.tell(Topic.DEPENDENT if neighbours else Topic.NOTE, text, [name])
+
+
+def tell_of_few_groups(plan: RankPlan) -> None:
+    """Columns that describe a group have as many observations as there are groups, however many rows those have."""
+    groups = plan.groups if "group" in plan.split else None
+    if groups is None or groups.max() + 1 >= FEWEST_GROUPS * FOLDS:
+        return
+    inputs, count = plan.inputs, groups.max() + 1
+    fixed = describes_groups(as_table(inputs), [(at,) for at in range(inputs.shape[1])], groups)
+    names = inputs.columns[fixed].tolist()
+    aliases = [name for name in names if is_text(inputs[name]) and inputs[name].nunique() == count]
+    if aliases := [name for name in aliases if name not in plan.request.keep]:
+        plan.leave_out(aliases, Topic.IDENTIFIER, f"Left out as another name for the group: {listed(aliases)}.")
+    if names := [name for name in names if name not in aliases]:
+        plan.tell(
+            Topic.GROUP_LEVEL,
+            f"Constant within each group, or nearly: {listed(names)}. Such a column takes its shuffled values from "
+            f"other groups, and with {count} groups its importance is rough.",
+            names,
+        )
