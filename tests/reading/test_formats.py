@@ -111,7 +111,8 @@ def test_refusals_of_r_files(saved_by_r, name, message):
 
 
 def with_codes(frame):
-    return frame.assign(size=frame["size"].cat.codes.replace(-1, np.nan) + 1.0)
+    codes = frame["size"].cat.codes.replace(-1, np.nan) + 1.0
+    return frame.assign(size=codes, day=frame["day"].dt.as_unit("ns"))  # older pyreadstat writes no other unit
 
 
 LABELS = {"size": dict(enumerate(LEVELS, 1))}
@@ -143,7 +144,7 @@ def test_stored_table_equals_its_csv(read, expected, tmp_path, form):
     assert_frame_equal(read_table(tmp_path / "saved"), expected)
     whole = (tmp_path / "saved").read_bytes()
     with pytest.raises(InputError, match=r"damaged|mistake"):
-        read(whole[: len(whole) * 9 // 10])
+        read(whole[: -30 if form == "arff" else len(whole) * 9 // 10])
 
 
 @pytest.mark.parametrize("version", [5, 8])

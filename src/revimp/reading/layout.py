@@ -93,8 +93,11 @@ def _header_position(head: list[Row], options: ReadOptions) -> int:
         if set_apart or full > 1:
             return full
     for position, (row, below) in enumerate(pairwise(head)):
-        if row.cells[0].startswith("#") and below.cells[0].startswith("#") and row.extent != width:
-            continue
+        if row.cells[0].startswith("#") and row.extent != width:
+            # numpy.savetxt puts a # before the names.
+            names = len(row.cells) - (row.cells[0] == "#")
+            if below.cells[0].startswith("#") or len(below.cells) not in (names, len(row.cells)):
+                continue
         if row.extent >= width or (position < len(matches) and matches[position]):
             return position
         # A narrow row is passed over only if it cannot be the header: a ragged table is reported, never trimmed.

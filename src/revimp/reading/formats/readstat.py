@@ -1,6 +1,7 @@
 """Stata, SPSS and SAS, through pyreadstat."""
 
-import io
+from functools import partial
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import pyarrow as pa
@@ -21,13 +22,15 @@ _READERS: dict[str, Any] = {
 
 def read_statistical(data: bytes, format_name: str, options: ReadOptions) -> pa.Table:
     """Values that the file declares missing are missing."""
-    read = _READERS[format_name]
-    _, about = read(io.BytesIO(data), metadataonly=True, encoding=options.encoding, output_format="dict")
-    width = len(about.column_names)
-    require_room(about.number_rows or 0, width, options)
-    # Some files do not state their length.
-    limit = 0 if about.number_rows else fetch.MAX_BYTES // (8 * max(width, 1)) + 1
-    cells, about = read(io.BytesIO(data), encoding=options.encoding, row_limit=limit, output_format="dict")
+    with NamedTemporaryFile() as file:  # pyreadstat takes a path, and the data may have been unpacked
+        file.write(data)
+        file.flush()
+        read = partial(_READERS[format_name], file.name, encoding=options.encoding, output_format="dict")
+        _, about = read(metadataonly=True)
+        width = len(about.column_names)
+        require_room(about.number_rows or 0, width, options)
+        # Some files do not state their length.
+        cells, about = read(row_limit=0 if about.number_rows else fetch.MAX_BYTES // (8 * max(width, 1)) + 1)
     columns = {}
     for name in about.column_names:
         column = pa.array(cells.pop(name), from_pandas=True)
