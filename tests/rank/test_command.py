@@ -225,7 +225,7 @@ def test_somebody_else_s_report_is_not_overwritten(rank, table, tmp_path):
 @pytest.mark.parametrize("count", [5, 7, 10])
 def test_a_column_that_describes_a_few_sites_ranks_first_and_is_flagged(rank, table, count):
     site = np.arange(300) % count
-    frame = table.assign(site=site, town=[f"town {each}" for each in site], height=site * 1.5, y=table["y"] + 9 * site)
+    frame = table.assign(site=site, town=[f"town {each}" for each in site], height=site * 1.5, y=table["y"] + 4 * site)
     done = rank(frame, "--group", "site")
     assert done.table.index[0] == "height"
     assert done.table.at["height", "flags"] == "constant within groups"

@@ -254,12 +254,13 @@ def test_a_column_of_the_group_is_not_understated_in_folds_of_two_groups():
 
 @pytest.mark.parametrize("wobble", [0, 0.01])
 def test_a_fold_of_one_group_takes_values_from_the_other_groups(wobble):
-    X, y, site = sites(6, 0)
+    X, _, site = sites(6, 0)
+    y = X.sum(axis=1)
     options = {"cv": LeaveOneGroupOut(), "row_groups": site, "scoring": MSE, "random_state": 0}
     expected = 2 * X[::10, 0].var(ddof=1)  # the mean squared difference between two sites
     X[:, 0] += wobble * np.random.default_rng(1).standard_normal(len(X))
     result = cross_validated_importance(LinearRegression(), X, y, **options)
-    assert result.importances_mean[0] == pytest.approx(expected, rel=0.1)
+    assert result.importances_mean[0] == pytest.approx(expected, rel=0.02)
 
 
 def test_folds_swap_their_pairs_independently():
