@@ -2,33 +2,10 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, norm
 
-from revimp.claims.claim import read_claims
-from revimp.claims.judge import binomial_interval, judge
-from revimp.claims.printed import Number
-from revimp.claims.support import passing_ranges, supporting
 from revimp.errors import InputError
-from revimp.quantities import Key, Quantity
-from revimp.study.folder import StudyFolder
-from tests.projects import DICE, add_study
+from revimp.report.exports import binomial_interval
 
 NORMAL = norm.ppf((np.arange(1000) + 0.5) / 1000)
-
-
-@pytest.fixture
-def judged(tmp_path):
-    def run(rows, values, header="quantity,published,expect,tolerance,reason", spec=DICE):
-        study = StudyFolder.open(add_study(tmp_path, "s", spec, f"{header}\n{rows}\n"))
-        quantities = {
-            name: Quantity(
-                Key.parse(name, "dice"),
-                np.arange(len(value)) if np.ndim(value) else None,
-                np.atleast_1d(value).astype(float),
-            )
-            for name, value in values.items()
-        }
-        return judge("s", read_claims(study), quantities)
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -48,13 +25,17 @@ def judged(tmp_path):
         ("1.000", np.ones(1000), "exact"),
         ("1.000", np.r_[np.ones(999), 0], "consistent"),
         ("0.000", np.r_[np.ones(990), np.zeros(10)], "consistent"),
-        ("0.000", np.r_[np.ones(991), np.zeros(9)], "rare"),
+        ("0.000", np.r_[np.ones(997), np.zeros(3)], "differs"),
         ("0.500", np.r_[np.ones(500), np.zeros(500)], "differs"),
         ("1.2345", NORMAL, "consistent"),
-        ("3.1000", NORMAL, "rare"),
+        ("2.4000", NORMAL, "consistent"),
+        ("3.1000", NORMAL, "differs"),
         ("3.9000", NORMAL, "differs"),
         ("6.0000", np.r_[NORMAL[1:], 1000], "differs"),  # one wild seed must not widen the reach
         ("> 3", NORMAL, "rare"),
+        ("> 4", NORMAL, "differs"),
+        ("> 4", NORMAL[10::20], "rare"),  # 50 seeds are too few to tell
+        ("> 40", NORMAL[10::20], "differs"),
     ],
 )
 def test_verdicts(judged, published, value, verdict):
@@ -82,7 +63,7 @@ def test_an_erratum_that_vanishes_is_unexpected(judged):
         ("exact", False),
         ("not checkable", True),
     ]
-    assert (rows[0].gap, rows[0].relative_gap, rows[1].claim) == (-1, -0.5, "q (2)")
+    assert (rows[0].gap, rows[0].relative_gap, rows[1].claim.claim) == (-1, -0.5, "q (2)")
 
 
 @pytest.mark.parametrize(
@@ -96,35 +77,24 @@ def test_ranks_allow_ties_in_either_order(judged, published, verdict):
     assert judged(f"f,{published}", values).judgements[0].verdict == verdict
 
 
-def test_ranks_and_joint_support_go_seed_by_seed(judged):
+def test_ranks_and_bounds_go_seed_by_seed(judged):
     values = {"f[a]": np.arange(200), "f[b]": np.full(200, 149.5)}
     result = judged("f,a > b\nf[a],< 160", values)
     assert [row.support for row in result.judgements] == [0.25, 0.8]
-    assert result.together == {"f": 0.05}
 
 
 def test_plus_minus_is_two_claims(judged):
     rows = judged("f[a],0.204 ± 0.050\nm ± s,1.0 ± 0.3", {"f[a]": 0.204, "f.std[a]": 0.06, "m": 1, "s": 0.3}).judgements
-    assert [(row.quantity, row.verdict) for row in rows] == [
+    assert [(row.claim.quantity, row.verdict) for row in rows] == [
         ("f[a]", "exact"), ("f.std[a]", "differs"), ("m", "exact"), ("s", "exact"),
     ]  # fmt: skip
-
-
-@pytest.mark.parametrize(
-    ("published", "hint"),
-    [("0.356", "truncated"), ("-0.357", "sign"), ("35.7", "100 times ours"), ("0.00357", "100 times the source"),
-     ("0.812", "another cell, f[b]"), ("0.5", "")],
-)  # fmt: skip
-def test_hints(judged, published, hint):
-    [row] = judged(f"f[a],{published}", {"f[a]": 0.35667, "f[b]": 0.8123}).judgements
-    assert row.verdict == "differs"
-    assert hint in row.note if hint else not row.note
 
 
 def test_a_mistyped_quantity_suggests_the_nearest(judged):
     result = judged("f[agee],1\nf[age],1", {"f[age]": 1, "f[sex]": 2})
     assert [row.verdict for row in result.judgements] == ["not run", "exact"]
-    assert result.mistakes == ["claims.csv, line 2: there is no quantity 'f[agee]'. Did you mean 'f[age]'?"]
+    [mistake] = result.mistakes
+    assert mistake.endswith("claims.csv, line 2: there is no quantity 'f[agee]'. Did you mean 'f[age]'?")
 
 
 @pytest.mark.parametrize(
@@ -159,15 +129,6 @@ def test_a_spreadsheet_s_claims_keep_their_decimals(judged):
 @pytest.mark.parametrize("hits", [0, 1, 440, 1000])
 def test_interval_equals_scipy_s(hits):
     assert binomial_interval(hits, 1000) == pytest.approx(tuple(binomtest(hits, 1000).proportion_ci()))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_the_drawn_passing_values_are_those_that_pass(seed):
-    random = np.random.default_rng(seed)
-    values = np.concatenate([random.normal(centre, 0.1, size) for centre, size in [(0, 900), (3, 91), (6, 9)]])
-    ranges = passing_ranges(values, Number(0, 1e-6))
-    for value in random.uniform(-1, 7, 200):
-        assert any(a <= value <= b for a, b in ranges) == (supporting(values, Number(value, 1e-6)).mean() >= 0.01)
 
 
 @pytest.mark.parametrize("value", ["0,99", "1,313", "−76,3%", "< 0,001", "1,2e-3", "0.2 ± 0,05"])

@@ -1,128 +1,239 @@
-"""Verdicts on a study's claims."""
+"""Verdicts on a study's claims, table by table."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, reduce
 
 import numpy as np
 
+from revimp.claims.cells import number_cells, numbers_by_family, rank_cells
 from revimp.claims.claim import Claim, Verdict
-from revimp.claims.hints import hint
-from revimp.claims.printed import Number, Ranks
-from revimp.claims.support import CONSISTENT_SHARE, Support, support
+from revimp.claims.monte_carlo import ENOUGH_SEEDS, LEVEL, far_out_cells, fit_table, p_value_of
+from revimp.claims.printed import Bound, Number, Ranks
+from revimp.claims.support import Recomputed, Support, support
+from revimp.claims.verdicts import Judgement, TableVerdict
 from revimp.errors import InputError
-from revimp.quantities import Quantities, families
 
-
-@dataclass(frozen=True)
-class Judgement:
-    """A row of `verdicts.csv`. `support` is the share of seeds, with its exact binomial 95% interval."""
-
-    study: str
-    claim: str
-    published: str
-    recomputed: float | str | None
-    verdict: Verdict
-    as_expected: bool
-    expect: str
-    table: str
-    quantity: str
-    where: str
-    reason: str
-    gap: float | None = None
-    relative_gap: float | None = None
-    seeds: int | None = None
-    support: float | None = None
-    support_low: float | None = None
-    support_high: float | None = None
-    note: str = ""
+CONSISTENT_SHARE = 0.01
 
 
 @dataclass(frozen=True)
 class Judged:
-    """`together` is, per printed table with several random cells, the share of seeds that support them all."""
+    """`judgements` are in the order of the claims. `mistakes` are claims that match no quantity."""
 
     judgements: list[Judgement]
-    together: dict[str, float] = field(default_factory=dict)
-    mistakes: list[str] = field(default_factory=list)
+    tables: list[TableVerdict]
+    mistakes: list[str]
 
 
-def not_run(study: str, claims: list[Claim]) -> Judged:
-    return Judged([_judgement(study, claim, Verdict.NOT_RUN) for claim in claims])
+@dataclass(frozen=True)
+class _Tested:
+    """The outcome of a table test. `misses` has, for each claim that carries a misfit, how often chance gives that."""
+
+    p_value: float | None = None
+    diffuse: bool = False
+    misses: dict[Claim, float] = field(default_factory=dict)
 
 
-def judge(study: str, claims: list[Claim], quantities: Quantities) -> Judged:
-    grouped, judged = families(quantities), Judged([])
-    supports: dict[str, list[Support]] = {}
+def by_table(claims: Iterable[Claim]) -> dict[str, list[Claim]]:
+    tables: dict[str, list[Claim]] = {}
+    for claim in claims:
+        tables.setdefault(claim.table, []).append(claim)
+    return tables
 
-    @cache
-    def neighbours(table: str, family: str) -> tuple[list[str], np.ndarray]:
-        names = {f"{family}[{item}]" for item in grouped.get(family, ())}
-        names |= {claim.quantity for claim in claims if claim.table == table} & quantities.keys()
-        return sorted(names), np.array([quantities[name].median for name in sorted(names)])
 
+def not_run(claims: list[Claim]) -> Judged:
+    tables = [TableVerdict(name, Counter({Verdict.NOT_RUN: len(cells)})) for name, cells in by_table(claims).items()]
+    return Judged([Judgement(claim, Verdict.NOT_RUN) for claim in claims], tables, [])
+
+
+def judge(claims: list[Claim], recomputed: Recomputed) -> Judged:
+    judgements: dict[Claim, Judgement] = {}
+    tables = []
+    for name, cells in by_table(claims).items():
+        table, judged = _judge_table(name, cells, recomputed)
+        tables.append(table)
+        judgements |= judged
+    ordered = [judgements[claim] for claim in claims]
+    return Judged(ordered, tables, [each.note for each in ordered if each.verdict is Verdict.NOT_RUN])
+
+
+def _judge_table(name: str, claims: list[Claim], recomputed: Recomputed) -> tuple[TableVerdict, dict[Claim, Judgement]]:
+    judgements, supports = {}, {}
     for claim in claims:
         if claim.statement is None:
-            judged.judgements.append(_judgement(study, claim, Verdict.NOT_CHECKABLE))
+            judgements[claim] = Judgement(claim, Verdict.NOT_CHECKABLE)
             continue
         try:
-            _refuse_cut_list(claim, grouped.get(claim.quantity, {}))
-            found = support(claim.statement, claim.quantity, quantities, grouped)
+            _refuse_cut_list(claim, recomputed)
+            supports[claim] = support(claim.statement, claim.quantity, recomputed)
         except InputError as error:
-            judged.mistakes.append(f"claims.csv, line {claim.line}: {error}")
-            judged.judgements.append(replace(_judgement(study, claim, Verdict.NOT_RUN), note=judged.mistakes[-1]))
-            continue
-        row = replace(_judgement(study, claim, _verdict(claim, found)), recomputed=found.recomputed)
-        if found.seeds is not None:
-            supports.setdefault(claim.table, []).append(found)
-            hits, seeds = int(found.supports.sum()), len(found.seeds)
-            low, high = binomial_interval(hits, seeds)
-            row = replace(row, seeds=seeds, support=hits / seeds, support_low=low, support_high=high)
-        if isinstance(number := claim.statement, Number):
-            gap = float(found.recomputed) - number.value
-            row = replace(row, gap=gap, relative_gap=gap / abs(number.value) if number.value else None)
-            if row.verdict is Verdict.DIFFERS:
-                cells = neighbours(claim.table, quantities[claim.quantity].key.family)
-                row = replace(row, note=hint(number, quantities[claim.quantity], *cells))
-        judged.judgements.append(row)
-    judged.together.update({table: _together(cells) for table, cells in supports.items() if len(cells) > 1})
-    return judged
+            judgements[claim] = Judgement(claim, Verdict.NOT_RUN, note=f"claims.csv, line {claim.line}: {error}")
+
+    random = {claim: found for claim, found in supports.items() if found.seeds is not None}
+    written = as_written(random, recomputed.as_written)
+    matches = _matches_as_written(written, random)
+    by_seeds = {claim: found for claim, found in random.items() if not (matches and claim in written)}
+    tested = _test_over_seeds(by_seeds, recomputed)
+
+    chances = []
+    for claim, found in supports.items():
+        if claim in written and (matches or written[claim].exact.all()):
+            judgements[claim] = _judgement(claim, _fixed_verdict(claim, written[claim]), found, written[claim])
+        elif claim in by_seeds:
+            verdict = _random_verdict(claim, found, tested.misses.get(claim), recomputed)
+            judgements[claim] = _judgement(claim, verdict, found)
+        else:
+            judgements[claim] = _judgement(claim, _fixed_verdict(claim, found), found)
+        verdict = judgements[claim].verdict
+        if verdict is Verdict.DIFFERS or (verdict is Verdict.RARE and claim in tested.misses):
+            chances.append(tested.misses.get(claim, 0))
+
+    p_value = tested.p_value
+    if matches and p_value is None:
+        p_value = _test_together([claim for claim in written if written[claim].exact.all()], recomputed).p_value
+    table = TableVerdict(
+        name,
+        Counter(each.verdict for each in judgements.values()),
+        p_value=p_value,
+        seeds=max((len(found.exact) for found in random.values()), default=None),
+        chance=min(chances, default=None),
+        diffuse=tested.diffuse,
+        as_written=None if matches and tested.p_value is not None else matches,
+    )
+    return table, judgements
 
 
-def _refuse_cut_list(claim: Claim, items: Quantities) -> None:
-    if isinstance(claim.statement, Ranks) and len(claim.statement.items) == 1 and claim.next_cell in items:
+def _refuse_cut_list(claim: Claim, recomputed: Recomputed) -> None:
+    is_one_item = isinstance(claim.statement, Ranks) and len(claim.statement.items) == 1
+    if is_one_item and claim.next_cell in recomputed.families.get(claim.quantity, {}):
         raise InputError(f"the list {claim.published!r} goes on with {claim.next_cell!r} in the next cell. Quote it.")
 
 
-def _verdict(claim: Claim, found: Support) -> Verdict:
+def as_written(claims: Iterable[Claim], run: Recomputed) -> dict[Claim, Support]:
+    """How each claim fares in a script's run under its own seeds, where that run is repeatable."""
+    found = {}
+    for claim in claims:
+        if isinstance(claim.statement, Ranks):
+            known = run.families.get(claim.quantity, {}).keys() >= set(claim.statement.items)
+        else:
+            known = claim.quantity in run.quantities
+        if claim.statement and known:
+            found[claim] = support(claim.statement, claim.quantity, run)
+    return found
+
+
+def _matches_as_written(written: dict[Claim, Support], over_seeds: dict[Claim, Support]) -> bool | None:
+    """Whether the script's own run is the printed one: it gives most of the random cells.
+
+    Coarse cells also match by chance. Before the others count as misprints, other seeds must seldom match as many.
+    """
+    telling = [claim for claim in written if not over_seeds[claim].exact.all()]
+    matched = sum(bool(written[claim].exact.all()) for claim in telling)
+    if not written:
+        return None
+    if matched == len(telling):
+        return True
+    if 2 * matched <= len(telling):
+        return False
+    hits: Counter[int] = Counter()
+    for found in (over_seeds[claim] for claim in telling):
+        hits.update(np.asarray(found.seeds)[found.exact].tolist())
+    return sum(count >= matched for count in hits.values()) <= LEVEL * len(over_seeds[telling[0]].exact)
+
+
+def _test_over_seeds(supports: dict[Claim, Support], recomputed: Recomputed) -> _Tested:
+    """Known errata leave the test of the others. They must still differ, as part of the table or by themselves."""
+    together = [claim for claim, found in supports.items() if _is_tested_together(claim, found)]
+    errata = [claim for claim in together if claim.expect is Verdict.DIFFERS]
+    tested = _test_together([claim for claim in together if claim.expect is not Verdict.DIFFERS], recomputed)
+    if errata:
+        whole = _test_together(together, recomputed)
+        for claim in errata:
+            if claim in whole.misses or _test_together([claim], recomputed).misses:
+                tested.misses[claim] = 0 if len(supports[claim].exact) >= ENOUGH_SEEDS else whole.misses.get(claim, 1)
+        tested = replace(tested, diffuse=tested.diffuse or whole.diffuse)
+    for claim, found in supports.items():
+        if not _is_tested_together(claim, found) and not found.supports.any():
+            tested.misses.update(_miss_alone(claim, found, recomputed))
+    return tested
+
+
+def _is_tested_together(claim: Claim, found: Support) -> bool:
+    if isinstance(claim.statement, Ranks):
+        return claim.statement.ordered and not found.exact.all()
+    return isinstance(claim.statement, Number)
+
+
+def _test_together(claims: Sequence[Claim], recomputed: Recomputed) -> _Tested:
+    """A number is one cell, and an order has a cell for each of its items."""
+    numbers = list(numbers_by_family(claims, recomputed).values())
+    orders = [claim for claim in claims if isinstance(claim.statement, Ranks) and claim.statement.ordered]
+    families = [number_cells(each, recomputed) for each in numbers] + [rank_cells(each, recomputed) for each in orders]
+    if not families:
+        return _Tested()
+    fit = fit_table(families)
+    owners = numbers + [
+        [claim] * len(family.published) for claim, family in zip(orders, families[len(numbers) :], strict=True)
+    ]
+    misses: dict[Claim, float] = {}
+    for marks, chance in ((fit.misfits, fit.p_value), (fit.far_out, 0)):
+        for family, cells in zip(owners, marks, strict=True):
+            misses |= {family[cell]: chance for cell in np.flatnonzero(cells)}
+    return _Tested(fit.p_value, fit.diffuse, misses)
+
+
+def _miss_alone(claim: Claim, found: Support, recomputed: Recomputed) -> dict[Claim, float]:
+    """For a bound or a top set that no seed meets. A large top set is seldom met even by another seed."""
+    smallest = 2 / (len(found.exact) + 1)
+    if isinstance(claim.statement, Bound):
+        return {claim: 0 if far_out_cells(number_cells([claim], recomputed)).any() else smallest}
+    p_value = p_value_of(rank_cells(claim, recomputed))
+    return {claim: p_value} if p_value <= max(LEVEL, smallest) else {}
+
+
+def _fixed_verdict(claim: Claim, found: Support) -> Verdict:
     if found.exact.all():
         return Verdict.EXACT
     if claim.tolerance and isinstance(claim.statement, Number):
-        recomputed = float(found.recomputed)
-        if abs(recomputed - claim.statement.value) <= claim.tolerance + 1e-12 * abs(recomputed):
+        value = float(found.recomputed)
+        if abs(value - claim.statement.value) <= claim.tolerance + 1e-12 * abs(value):
             return Verdict.WITHIN_TOLERANCE
-    if found.supports.mean() >= CONSISTENT_SHARE:
-        return Verdict.CONSISTENT
-    return Verdict.RARE if found.supports.any() else Verdict.DIFFERS
+    return Verdict.DIFFERS
 
 
-def _judgement(study: str, claim: Claim, verdict: Verdict) -> Judgement:
-    as_expected = verdict is claim.expect if claim.expect else verdict not in (Verdict.DIFFERS, Verdict.NOT_RUN)
-    copied = {key: getattr(claim, key) for key in ("claim", "published", "table", "quantity", "where", "reason")}
+def _random_verdict(claim: Claim, found: Support, chance: float | None, recomputed: Recomputed) -> Verdict:
+    """`chance` is None unless the claim carries a misfit."""
+    passes_anyway = _fixed_verdict(claim, found)
+    if passes_anyway is not Verdict.DIFFERS:
+        return passes_anyway
+    if chance is not None:
+        return Verdict.DIFFERS if chance <= LEVEL else Verdict.RARE
+    if not _is_tested_together(claim, found):
+        usual = found.supports.mean() >= CONSISTENT_SHARE
+    elif isinstance(claim.statement, Ranks):
+        usual = found.supports.any() or p_value_of(rank_cells(claim, recomputed)) > LEVEL
+    else:
+        usual = found.supports.any()
+    return Verdict.CONSISTENT if usual else Verdict.RARE
+
+
+def _judgement(claim: Claim, verdict: Verdict, found: Support, written: Support | None = None) -> Judgement:
+    value = (written or found).recomputed
+    gap = relative_gap = None
+    if isinstance(claim.statement, Number):
+        gap = float(value) - claim.statement.value
+        relative_gap = gap / abs(claim.statement.value) if claim.statement.value else None
+    is_misprint = written is not None and verdict is Verdict.DIFFERS
     return Judgement(
-        study, recomputed=None, verdict=verdict, as_expected=as_expected, expect=claim.expect or "", **copied
+        claim,
+        verdict,
+        recomputed=value,
+        analysis=found.analysis,
+        gap=gap,
+        relative_gap=relative_gap,
+        seeds=None if found.seeds is None else len(found.seeds),
+        support=None if found.seeds is None else np.count_nonzero(found.supports) / len(found.seeds),
+        as_written=written is not None,
+        note="The script as written gives most of this table, so this may be a misprint." if is_misprint else "",
     )
-
-
-def _together(cells: list[Support]) -> float:
-    shared = reduce(np.intersect1d, [np.asarray(cell.seeds) for cell in cells])
-    supporting = reduce(np.intersect1d, [np.asarray(cell.seeds)[cell.supports] for cell in cells])
-    return len(supporting) / max(len(shared), 1)
-
-
-def binomial_interval(hits: int, trials: int) -> tuple[float, float]:
-    """The exact 95% interval of Clopper and Pearson (1934)."""
-    from scipy.special import betaincinv
-
-    low = betaincinv(hits, trials - hits + 1, 0.025) if hits else 0
-    high = betaincinv(hits + 1, trials - hits, 0.975) if hits < trials else 1
-    return float(low), float(high)

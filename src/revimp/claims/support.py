@@ -1,23 +1,46 @@
 """Which seeds support a statement."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from revimp.claims.printed import Bound, Number, Ranks, Statement
 from revimp.errors import InputError, suggest
-from revimp.quantities import Quantities, Quantity, standings, unplaced
+from revimp.quantities import Quantities, Quantity, families, standings, unplaced
 
-CONSISTENT_SHARE = 0.01
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+@dataclass(frozen=True)
+class Recomputed:
+    """A study's quantities, by name and by family."""
+
+    quantities: Quantities
+
+    @cached_property
+    def families(self) -> dict[str, Quantities]:
+        return families(self.quantities)
+
+    @cached_property
+    def as_written(self) -> "Recomputed":
+        """What the study's scripts give under their own seeds."""
+        return Recomputed(
+            {
+                name: Quantity(quantity.key, None, np.array([quantity.as_written]))
+                for name, quantity in self.quantities.items()
+                if quantity.as_written is not None
+            }
+        )
 
 
 @dataclass(frozen=True)
 class Support:
     """Per seed, whether the statement holds as printed, and whether the seed supports it. `seeds` may be None."""
 
+    analysis: str
     seeds: np.ndarray | None
     exact: np.ndarray
     supports: np.ndarray
@@ -28,25 +51,16 @@ def rounds_to(values: np.ndarray, number: Number) -> np.ndarray:
     return np.abs(values - number.value) <= number.unit / 2 + 1e-12 * np.abs(values)
 
 
-def reach(values: np.ndarray) -> float:
-    """How near a seed must come to support a value: 5% of the seeds' central 99% range."""
-    return 0.05 * float(np.ptp(np.quantile(values, [0.005, 0.995]))) if len(values) > 1 else 0.0
-
-
 def supporting(values: np.ndarray, number: Number) -> np.ndarray:
-    return rounds_to(values, number) | (np.abs(values - number.value) <= reach(values))
+    """A seed supports a number that it rounds to, or comes within 5% of the seeds' central 99% range of."""
+    ordered, outer = np.sort(values), round(0.005 * (len(values) - 1))
+    reach = 0.05 * (ordered[-1 - outer] - ordered[outer])
+    return rounds_to(values, number) | (np.abs(values - number.value) <= reach)
 
 
-def passing_ranges(values: np.ndarray, number: Number) -> list[tuple[float, float]]:
-    """The printed values that would have been `consistent`: those with 1% of the seeds within reach."""
-    near, needed = max(reach(values), number.unit / 2), int(np.ceil(CONSISTENT_SHARE * len(values)))
-    ordered = np.sort(values)
-    ranges: list[tuple[float, float]] = []
-    for low, high in zip(ordered[needed - 1 :] - near, ordered + near, strict=False):
-        if low <= high:
-            joined = bool(ranges) and low <= ranges[-1][1]
-            ranges.append((ranges.pop()[0] if joined else float(low), float(high)))
-    return ranges
+def holds(bound: Bound, values: np.ndarray) -> np.ndarray:
+    limit = bound.limit.value
+    return _OPERATORS[bound.operator](np.where(rounds_to(values, Number(limit, unit=0)), limit, values), limit)
 
 
 def find(name: str, known: Mapping[str, object], what: str = "quantity") -> str:
@@ -57,40 +71,59 @@ def find(name: str, known: Mapping[str, object], what: str = "quantity") -> str:
     return name
 
 
-def support(statement: Statement, name: str, quantities: Quantities, families: Mapping[str, Quantities]) -> Support:
+def support(statement: Statement, name: str, recomputed: Recomputed) -> Support:
     if isinstance(statement, Ranks):
-        family = standings(find(name, families, "family of quantities"), families)
-        return _rank_support(statement, family, unplaced(name, families))
-    quantity = quantities[find(name, quantities)]
+        family = standings(find(name, recomputed.families, "family of quantities"), recomputed.families)
+        return _rank_support(statement, family, unplaced(name, recomputed.families))
+    quantity = recomputed.quantities[find(name, recomputed.quantities)]
     if isinstance(statement, Bound):
-        limit = statement.limit.value
-        values = np.where(rounds_to(quantity.values, Number(limit, unit=0)), limit, quantity.values)
-        exact = supports = _OPERATORS[statement.operator](values, limit)
+        exact = supports = holds(statement, quantity.values)
     else:
-        exact, supports = rounds_to(quantity.values, statement), supporting(quantity.values, statement)
-    return Support(quantity.seeds, exact, supports, quantity.median)
+        exact = rounds_to(quantity.values, statement)
+        supports = exact if quantity.seeds is None else supporting(quantity.values, statement)
+    return Support(quantity.analysis, quantity.seeds, exact, supports, quantity.median)
 
 
 def _rank_support(ranks: Ranks, family: Quantities, left_out: set[str]) -> Support:
     listed = [find(item, family, "item") for item in ranks.items]
-    random = [quantity.seeds for quantity in family.values() if quantity.seeds is not None]
-    seeds = np.unique(np.concatenate(random)) if random else None
-    columns = {item: _under(seeds, quantity) for item, quantity in family.items()}
-    chosen = np.array([columns.pop(item) for item in listed])
+    others = unlisted(family, listed) if ranks.top else []
+    seeds = seeds_of(family.values())
+    values = lacking_last(stacked([family[item] for item in listed + others], seeds))
+    chosen = values[: len(listed)]
     # What a selection left out is below all that it took, but in no top set and in no order among itself.
-    holds = np.isfinite(chosen).all(axis=0) & (len(left_out.intersection(listed)) <= (0 if ranks.top else 1))
+    placed = len(left_out.intersection(listed)) <= (0 if ranks.top else 1)
+    true = np.isfinite(chosen).all(axis=0) & placed
     if ranks.ordered:
-        holds &= (chosen[:-1] >= chosen[1:]).all(axis=0)
-    if ranks.top and columns:
-        holds &= chosen.min(axis=0) >= np.max(list(columns.values()), axis=0)
-    order = sorted([*listed, *columns] if ranks.top else listed, key=lambda item: -family[item].median)[: len(listed)]
-    return Support(seeds, holds, holds, "top: " * ranks.top + (" > " if ranks.ordered else ", ").join(order))
+        true &= (chosen[:-1] >= chosen[1:]).all(axis=0)
+    if others:
+        true &= chosen.min(axis=0) >= values[len(listed) :].max(axis=0)
+    order = sorted(listed + others, key=lambda item: -family[item].median)[: len(listed)]
+    text = (" > " if ranks.ordered else ", ").join(order)
+    return Support(family[listed[0]].analysis, seeds, true, true, f"top: {text}" if ranks.top else text)
 
 
-def _under(seeds: np.ndarray | None, quantity: Quantity) -> np.ndarray:
-    """The quantity under each of the seeds. Where a seed lacks it, it ranks last."""
-    if seeds is None or quantity.seeds is None:
-        return np.repeat(quantity.values, 1 if seeds is None else len(seeds))
-    values = np.full(len(seeds), -np.inf)
-    values[np.searchsorted(seeds, quantity.seeds)] = quantity.values
+def seeds_of(quantities: Iterable[Quantity]) -> np.ndarray | None:
+    """The seeds that gave any of them, or None if all are deterministic."""
+    distinct = {each.seeds.tobytes(): each.seeds for each in quantities if each.seeds is not None}
+    return np.unique(np.concatenate(list(distinct.values()))) if distinct else None
+
+
+def stacked(quantities: list[Quantity], seeds: np.ndarray | None) -> np.ndarray:
+    """A row per quantity and a column per seed, with NaN where a seed lacks the quantity."""
+    values = np.full((len(quantities), 1 if seeds is None else len(seeds)), np.nan)
+    for row, quantity in zip(values, quantities, strict=True):
+        if seeds is None or quantity.seeds is None or np.array_equal(quantity.seeds, seeds):
+            row[:] = quantity.values
+        else:
+            row[np.isin(seeds, quantity.seeds)] = quantity.values[np.isin(quantity.seeds, seeds)]
     return values
+
+
+def lacking_last(values: np.ndarray) -> np.ndarray:
+    """For ranking: what a seed lacks ranks last."""
+    return np.where(np.isnan(values), -np.inf, values)
+
+
+def unlisted(family: Quantities, listed: Iterable[str | None]) -> list[str]:
+    known = set(listed)
+    return [item for item in family if item not in known]

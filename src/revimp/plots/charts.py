@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from revimp.plots import svg
-from revimp.plots.svg import BLUE, GREY, INK, ORANGE, PALE, WIDTH, Scale
+from revimp.plots.svg import BLUE, GREY, INK, ORANGE, PALE, WIDTH, Axis
 
 MOST_BARS = 30
 MOST_POINTS = 400
@@ -37,7 +38,7 @@ def side_by_side(series: Mapping[str, Mapping[str, Bar]]) -> str:
     items = list(dict.fromkeys([*ordered, *(item for bars in series.values() for item in bars)]))[:MOST_BARS]
     shown = [bars[item] for bars in series.values() for item in items if item in bars]
     ends = [end for bar in shown for end in (0, bar.value, bar.low, bar.high, bar.published)]
-    scale = Scale.covering(ends, svg.room_for(items), WIDTH - 60)
+    axis = Axis.covering(ends, svg.room_for(items), WIDTH - 60)
 
     parts, top = [], 3
     for name, fill in zip(series, _FILLS, strict=False):
@@ -46,34 +47,34 @@ def side_by_side(series: Mapping[str, Mapping[str, Bar]]) -> str:
             top += 17
     row_height = 13 * len(series) + 5
     for item in items:
-        parts.append(svg.text(scale.start - 5, top + row_height / 2, item, "end"))
+        parts.append(svg.text(axis.start - 5, top + row_height / 2, item, "end"))
         for at, bars in enumerate(series.values()):
             if item in bars:
-                parts.append(_bar(bars[item], scale, top + 9 + 13 * at, _FILLS[at]))
+                parts.append(_bar(bars[item], axis, top + 9 + 13 * at, _FILLS[at]))
         top += row_height
-    return svg.drawing(top + _AXIS_HEIGHT, [*parts, svg.x_axis(scale, top + 1, scale.ticks(4))])
+    return svg.drawing(top + _AXIS_HEIGHT, [*parts, svg.x_axis(axis, top + 1, axis.ticks(4))])
 
 
-def _bar(bar: Bar, scale: Scale, y: float, fill: str) -> str:
-    drawn = svg.box(scale(0), scale(bar.value), y - 6, y + 6, fill, INK)
+def _bar(bar: Bar, axis: Axis, y: float, fill: str) -> str:
+    drawn = svg.box(axis(0), axis(bar.value), y - 6, y + 6, fill, INK)
     if bar.low is not None and bar.high is not None:
-        drawn += svg.line([(scale(bar.low), y), (scale(bar.high), y)], width=1.4)
+        drawn += svg.line([(axis(bar.low), y), (axis(bar.high), y)], width=1.4)
     if bar.published is not None:
-        drawn += svg.diamond(scale(bar.published), y)
+        drawn += svg.diamond(axis(bar.published), y)
     label = f"{bar.value:,.0f}" if 1000 <= abs(bar.value) < 1e6 else f"{bar.value:.3g}"
-    return drawn + svg.text(scale.end + 6, y, label)
+    return drawn + svg.text(axis.end + 6, y, label)
 
 
-def distribution(values: np.ndarray, published: float, _: object = None) -> str:
+def distribution(values: np.ndarray, published: float) -> str:
     """A histogram over the seeds, with the published value as a diamond."""
-    scale, bottom = Scale.covering([values.min(), values.max(), published], 22, WIDTH - 22), 62
-    counts, edges = np.histogram(values, bins=41, range=(scale.low, scale.high))
+    axis, bottom = Axis.covering([values.min(), values.max(), published], 22, WIDTH - 22), 62
+    counts, edges = np.histogram(values, bins=41, range=(axis.low, axis.high))
     heights = np.where(counts, np.maximum(50 * counts / counts.max(), 1.5), 0)  # a single seed stays visible
-    outline = zip(map(scale, np.repeat(edges, 2)), bottom - np.pad(np.repeat(heights, 2), 1), strict=True)
-    x = scale(published)
+    outline = zip(map(axis, np.repeat(edges, 2)), bottom - np.pad(np.repeat(heights, 2), 1), strict=True)
+    x = axis(published)
     marker = svg.line([(x, bottom), (x, 6)], ORANGE, 1.5) + svg.diamond(x, 6)
     return svg.drawing(
-        bottom + _AXIS_HEIGHT, [svg.area(outline, BLUE), svg.x_axis(scale, bottom, scale.ticks(5)), marker]
+        bottom + _AXIS_HEIGHT, [svg.area(outline, BLUE), svg.x_axis(axis, bottom, axis.ticks(5)), marker]
     )
 
 
@@ -90,10 +91,10 @@ def curve(
     """A small plot of `y` against numbers or text levels, with a band from `low` to `high` and a dashed `rule`."""
     lows, highs = (y, y) if low is None or high is None else (low, high)
     bottom = 104
-    up = Scale.covering([*y, *lows, *highs, rule], bottom, 8)
+    up = Axis.covering([*y, *lows, *highs, rule], bottom, 8)
     left = svg.room_for(up.ticks(4))
     if any(isinstance(each, str) for each in x):
-        across, joined = Scale(-0.5, len(x) - 0.5, left, WIDTH - 6), False
+        across, joined = Axis(-0.5, len(x) - 0.5, left, WIDTH - 6), False
         places = [across(at) for at in range(len(x))]
         letters = max(2, 44 // len(x))
         labels = [
@@ -102,7 +103,7 @@ def curve(
         axis = svg.x_axis(across, bottom, {}) + "".join(labels)
     else:
         numbers = [float(each) for each in x]
-        across = Scale.covering(numbers, left, WIDTH - 18)
+        across = Axis.covering(numbers, left, WIDTH - 18)
         places = [across(number) for number in numbers]
         whole = all(number.is_integer() for number in numbers)
         axis = svg.x_axis(across, bottom, across.ticks(5, least_step=1 if whole else 0))
@@ -129,7 +130,7 @@ def timeline(medians: Mapping[int, float], baseline: float | None) -> str:
 def network(layers: Sequence[Sequence[str]], weights: Sequence[np.ndarray]) -> str:
     """A line per weight: as thick as it is large, and dashed where it is negative."""
     height = min(45 * max(map(len, layers)), 540)
-    across = Scale(0, len(weights), svg.room_for(layers[0]) + 6, WIDTH - svg.room_for(layers[-1]) - 6)
+    across = Axis(0, len(weights), svg.room_for(layers[0]) + 6, WIDTH - svg.room_for(layers[-1]) - 6)
     places = [
         [(across(depth), 6 + height * (at + 0.5) / len(units)) for at in range(len(units))]
         for depth, units in enumerate(layers)
@@ -155,9 +156,9 @@ def network(layers: Sequence[Sequence[str]], weights: Sequence[np.ndarray]) -> s
 def agreement(labels: Sequence[str], matrix: np.ndarray) -> str:
     """The lower triangle of a correlation matrix, each cell with its number. Columns go by the rows' numbers."""
     rows, height = [f"{label} {number}" for number, label in enumerate(labels, 1)], 22
-    across = Scale(0, max(len(rows) - 1, 1), svg.room_for(rows), WIDTH - 2)
+    across = Axis(0, max(len(rows) - 1, 1), svg.room_for(rows), WIDTH - 2)
     parts = [svg.text(across.start - 5, height * (row + 0.5), label, "end") for row, label in enumerate(rows)]
-    for row, column in zip(*np.tril_indices(len(rows), k=-1), strict=True):
+    for column, row in combinations(range(len(rows)), 2):
         value = matrix[row, column]
         fill = f"hsl({212 if value > 0 else 22},60%,{98 - 30 * abs(value):.0f}%)"
         parts.append(svg.box(across(column), across(column + 1), height * row, height * (row + 1), fill, "white"))

@@ -11,7 +11,7 @@ _CHARACTER_WIDTH = 6.6
 
 
 @dataclass(frozen=True)
-class Scale:
+class Axis:
     """Maps values from `low` to `high` onto the coordinates from `start` to `end`."""
 
     low: float
@@ -20,7 +20,7 @@ class Scale:
     end: float
 
     @classmethod
-    def covering(cls, values: Iterable[float | None], start: float, end: float) -> "Scale":
+    def covering(cls, values: Iterable[float | None], start: float, end: float) -> "Axis":
         finite = [value for value in values if value is not None and math.isfinite(value)] or [0]
         low, high = min(finite), max(finite)
         margin = 0.03 * (high - low) if high - low > 1e-9 * abs(high) else max(0.01 * abs(high), 0.001)
@@ -80,14 +80,14 @@ def diamond(x: float, y: float) -> str:
     return area([(x - 4.5, y), (x, y - 4.5), (x + 4.5, y), (x, y + 4.5)], "white", ORANGE, width=1.5)
 
 
-def x_axis(scale: Scale, y: float, ticks: dict[str, float]) -> str:
+def x_axis(axis: Axis, y: float, ticks: dict[str, float]) -> str:
     marks = [line([(x, y), (x, y + 4)], GREY) + text(x, y + 12, label, "middle") for label, x in ticks.items()]
-    return line([(scale.start, y), (scale.end, y)], GREY) + "".join(marks)
+    return line([(axis.start, y), (axis.end, y)], GREY) + "".join(marks)
 
 
-def y_axis(scale: Scale, x: float, ticks: dict[str, float]) -> str:
+def y_axis(axis: Axis, x: float, ticks: dict[str, float]) -> str:
     marks = [line([(x - 4, y), (x, y)], GREY) + text(x - 7, y, label, "end") for label, y in ticks.items()]
-    return line([(x, scale.start), (x, scale.end)], GREY) + "".join(marks)
+    return line([(x, axis.start), (x, axis.end)], GREY) + "".join(marks)
 
 
 def _path(points: Iterable[tuple[float, float]]) -> str:

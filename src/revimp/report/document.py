@@ -14,10 +14,13 @@ Tone = Literal["good", "fair", "warn", "bad", "soft"]
 
 @dataclass(frozen=True)
 class Span:
-    """Marked text. A `note` is small print on a line of its own, and a `number` is never broken across lines."""
+    """Marked text. A tone marks a verdict.
+
+    An `aside` is grey, a `note` is small print on a line of its own, and a `number` is never broken across lines.
+    """
 
     text: str
-    style: Tone | Literal["strong", "note", "number", "code"]
+    style: Tone | Literal["strong", "aside", "note", "number", "code"]
 
 
 @dataclass(frozen=True)

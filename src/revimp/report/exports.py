@@ -1,59 +1,81 @@
-"""The verdicts for programs: CSV, JSON and JUnit XML."""
+"""The verdicts as CSV and JSON: per claim, per printed table and per variant."""
 
-import re
-from dataclasses import fields
+from functools import cache
 from pathlib import Path
 
-from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
+from revimp.claims.verdicts import Judgement, TableVerdict
+from revimp.files import write_csv, write_json
+from revimp.report.run import JudgedTable, Run
 
-from revimp.claims.claim import Verdict
-from revimp.claims.judge import Judgement
-from revimp.files import replacing, write_csv, write_json
-from revimp.history.wording import comparison_lines
-from revimp.report.run import Run
-from revimp.report.wording import verdict_line
-
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_VERDICTS = (
+    "study,claim,published,recomputed,verdict,as_expected,expect,table,quantity,where,reason,gap,relative_gap,seeds,"
+    "support,support_low,support_high,note,changes"
+)
+_FIT = "table,verdict,p_value,cells,checked,differing"
+_TABLES = f"study,{_FIT},seeds,as_written,ranking,stand_in,pattern,explanation,paper"
+_VARIANTS = f"study,variant,{_FIT},rank,paper"
 
 
 def write_verdicts(run: Run, folder: Path) -> None:
-    header, rows = (
-        [field.name for field in fields(Judgement)],
-        [list(vars(judgement).values()) for _, judgement in run.pairs],
-    )
+    header = _VERDICTS.split(",")
+    facts = [_about_claim(study.name, each) for study in run.studies for each in study.result.judgements]
+    rows = [[each[column] for column in header] for each in facts]
     write_csv(folder / "verdicts.csv", header, rows)
     write_json(folder / "verdicts.json", [dict(zip(header, row, strict=True)) for row in rows])
 
 
-def write_junit(run: Run, path: Path) -> None:
-    """A case per claim. What fails a run but no claim gets a case too, so that the file never looks green."""
-    suites = {study.name: TestSuite(study.name) for study in run.studies}
+def _about_claim(study: str, judgement: Judgement) -> dict[str, object]:
+    claim, low, high = judgement.claim, None, None
+    if judgement.seeds and judgement.support is not None:
+        low, high = binomial_interval(round(judgement.support * judgement.seeds), judgement.seeds)
+    return {
+        **vars(judgement),
+        **vars(claim),
+        "study": study,
+        "expect": claim.expect or "",
+        "as_expected": judgement.as_expected,
+        "support_low": low,
+        "support_high": high,
+    }
+
+
+@cache
+def binomial_interval(hits: int, trials: int) -> tuple[float, float]:
+    """The exact 95% interval of Clopper and Pearson (1934)."""
+    from scipy.special import betaincinv
+
+    low = betaincinv(hits, trials - hits + 1, 0.025) if hits else 0
+    high = betaincinv(hits + 1, trials - hits, 0.975) if hits < trials else 1
+    return float(low), float(high)
+
+
+def write_tables(run: Run, path: Path) -> None:
+    rows = []
     for study in run.studies:
-        cases = []
-        for claim, judgement in study.pairs:
-            if judgement.verdict is Verdict.NOT_RUN:
-                cases.append(_case(study.name, claim.claim, Error, study.result.error or judgement.note))
-            else:
-                kind = Failure if not judgement.as_expected else None if claim.statement else Skipped
-                cases.append(_case(study.name, claim.claim, kind, verdict_line(claim, judgement)))
-        problem = study.result.error or "\n".join(study.result.mistakes)
-        if problem and not any(case.is_error for case in cases):
-            cases.append(_case(study.name, "the study runs", Error, problem))
-        suites[study.name].add_testcases(cases)
-    xml = JUnitXml("revimp")
-    for suite in suites.values():
-        xml.add_testsuite(suite)
-    if run.history_errors or run.drift:
-        lines = run.history_errors or (comparison_lines(run.watch.comparison) if run.watch.comparison else [])
-        xml.add_testsuite(history := TestSuite("(history)"))
-        history.add_testcases([_case("(history)", "no drift", Failure if run.drift else Error, "\n".join(lines))])
-    xml.update_statistics()
-    with replacing(path) as scratch:
-        xml.write(str(scratch))
+        paper = study.result.standing
+        for table in study.tables:
+            summary = table.summary
+            words = ["; ".join(table.stand_ins), " ".join(summary.patterns), " ".join(summary.explanations)]
+            rows.append([study.name, *_fit(summary), summary.seeds, summary.as_written, _ranking(table), *words, paper])
+    write_csv(path, _TABLES.split(","), rows)
 
 
-def _case(suite: str, name: str, kind: type | None, message: str) -> TestCase:
-    case = TestCase(_NOT_XML.sub(" ", name), suite)
-    if kind:
-        case.result = [kind(_NOT_XML.sub(" ", message))]
-    return case
+def write_variants(run: Run, path: Path) -> None:
+    rows = []
+    for study in run.studies:
+        for rank, reading in enumerate(study.result.readings, 1):
+            paper = reading.standing
+            rows += [[study.name, reading.label, *_fit(table), rank, paper] for table in reading.tables]
+    write_csv(path, _VARIANTS.split(","), rows)
+
+
+def _fit(table: TableVerdict) -> list[object]:
+    return [table.name, table.verdict, table.p_value, table.counts.total(), table.checked, table.differing]
+
+
+def _ranking(table: JudgedTable) -> str:
+    if any(each.untypical for each in table.firmness):
+        return "untypical"
+    if any(each.untested for each in table.firmness):
+        return "untested"
+    return "typical" if any(each.seeds for each in table.firmness) else ""

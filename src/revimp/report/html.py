@@ -40,7 +40,7 @@ _PAGE = """<!doctype html>
 
 
 def as_html(title: str, blocks: Iterable[Block]) -> str:
-    style = files("revimp.report").joinpath("templates/style.css").read_text(encoding="utf-8")
+    style = files("revimp.report").joinpath("style.css").read_text(encoding="utf-8")
     return _PAGE.format(title=escape(title), style=style, body=_blocks(blocks))
 
 
@@ -50,6 +50,8 @@ def _blocks(blocks: Iterable[Block]) -> str:
 
 def _block(block: Block) -> str:
     match block:
+        case Paragraph("" | Span("")) | Listing([]) | Figures([]):
+            return ""
         case Heading(text, level, anchor):
             target = f' id="{escape(anchor)}"' if anchor else ""
             return f"<h{level}{target}>{_text(text)}</h{level}>"
@@ -77,11 +79,13 @@ def _text(text: Text) -> str:
     match text:
         case str():
             return escape(text, quote=False)
+        case Span(""):
+            return ""
         case Span(words, style):
             return f'<span class="{style}">{_text(words)}</span>'
         case Link(words, anchor):
             return f'<a href="#{escape(anchor)}">{_text(words)}</a>'
-    return " ".join(_text(part) for part in text if part)
+    return " ".join(filter(None, map(_text, text)))
 
 
 def _list(items: Sequence[Text], numbered: bool, start: int) -> str:

@@ -3,23 +3,31 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from revimp.claims.claim import Claim, Verdict
-from revimp.claims.judge import Judgement
+from revimp.claims.claim import Verdict
+from revimp.claims.firmness import Firmness
 from revimp.claims.result import StudyResult
+from revimp.claims.verdicts import Judgement, TableVerdict
 from revimp.history.drift import Change
 from revimp.history.record import Record
 from revimp.history.watch import Watch
 from revimp.quantities import Quantities
 from revimp.study.folder import StudyFolder
 
-Pair = tuple[Claim, Judgement]
 
+@dataclass(frozen=True)
+class JudgedTable:
+    """A printed table with all that is known of it. `stand_ins` name what took the place of the source's programs."""
 
-def count(pairs: list[Pair]) -> dict[Verdict, int]:
-    counts = Counter(judgement.verdict for _, judgement in pairs)
-    return {verdict: counts[verdict] for verdict in Verdict if counts[verdict]}
+    summary: TableVerdict
+    judgements: list[Judgement]
+    firmness: list[Firmness]
+    stand_ins: list[str]
+    anchor: str
+
+    @property
+    def name(self) -> str:
+        return self.summary.name
 
 
 @dataclass(frozen=True)
@@ -34,36 +42,38 @@ class JudgedStudy:
         return self.folder.name
 
     @property
-    def claims(self) -> list[Claim]:
-        return self.result.claims
-
-    @cached_property
-    def pairs(self) -> list[Pair]:
-        return list(zip(self.claims, self.result.judgements, strict=True))
-
-    @cached_property
-    def tables(self) -> dict[str, list[Pair]]:
-        """The claims by the table that prints them."""
-        tables: dict[str, list[Pair]] = {}
-        for pair in self.pairs:
-            tables.setdefault(pair[0].table, []).append(pair)
-        return tables
-
-    @cached_property
-    def _analyses(self) -> dict[str, str]:
-        return {key: each.analysis for name, each in self.quantities.items() for key in (name, each.key.family)}
-
-    def analysis_of(self, claim: Claim) -> str:
-        return self._analyses[claim.quantity]
+    def title(self) -> str:
+        return self.folder.spec.title or self.name
 
     @property
-    def checkable(self) -> bool:
-        return any(claim.statement for claim in self.claims)
+    def counts(self) -> Counter[Verdict]:
+        return Counter(each.verdict for each in self.result.judgements)
 
+    @cached_property
+    def tables(self) -> list[JudgedTable]:
+        cells: dict[str, list[Judgement]] = {table.name: [] for table in self.result.tables}
+        firmness: dict[str, list[Firmness]] = {name: [] for name in cells}
+        for judgement in self.result.judgements:
+            cells[judgement.claim.table].append(judgement)
+        for ranking in self.result.firmness:
+            firmness[ranking.table].append(ranking)
+        return [
+            JudgedTable(
+                table,
+                cells[table.name],
+                firmness[table.name],
+                self._stand_ins(cells[table.name]),
+                anchor=f"{self.name}-table-{number}",
+            )
+            for number, table in enumerate(self.result.tables, 1)
+        ]
 
-class StudyRun(JudgedStudy):
-    def __init__(self, folder: StudyFolder, _: list[Claim], *rest: Any) -> None:
-        super().__init__(folder, *rest)
+    def _stand_ins(self, judgements: list[Judgement]) -> list[str]:
+        """Those behind the claims that differ, or behind all if none does."""
+        differing = [each for each in judgements if each.verdict is Verdict.DIFFERS]
+        analyses = dict.fromkeys(each.analysis for each in differing or judgements if each.analysis)
+        models = filter(None, map(self.folder.spec.stand_in_of, analyses))
+        return list(dict.fromkeys(f"{model.implementation} stands in for {model.stand_in}" for model in models))
 
 
 @dataclass(frozen=True)
@@ -72,10 +82,6 @@ class Run:
     record: Record | None
     watch: Watch
     history_errors: list[str]
-
-    @cached_property
-    def pairs(self) -> list[Pair]:
-        return [pair for study in self.studies for pair in study.pairs]
 
     @property
     def mistakes(self) -> list[str]:
@@ -87,14 +93,14 @@ class Run:
         return studies + self.history_errors[:1]
 
     @cached_property
-    def unexpected(self) -> list[Pair]:
+    def unexpected(self) -> list[Judgement]:
         """Without the claims that did not run, whose cause is given once, as a breakage or a mistake."""
-        return [pair for pair in self.pairs if not pair[1].as_expected and pair[1].verdict is not Verdict.NOT_RUN]
-
-    @cached_property
-    def rare(self) -> list[Pair]:
-        return [pair for pair in self.pairs if pair[1].as_expected and pair[1].verdict is Verdict.RARE]
+        return [each for study in self.studies for each in unexpected_in(study)]
 
     @property
     def drift(self) -> list[Change]:
         return self.watch.comparison.drift if self.watch.comparison else []
+
+
+def unexpected_in(study: JudgedStudy) -> list[Judgement]:
+    return [each for each in study.result.judgements if not each.as_expected and each.verdict is not Verdict.NOT_RUN]

@@ -1,0 +1,112 @@
+"""What each gap changes for a reader, and the pattern of a column's gaps."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from revimp.claims.cells import number_of, numbers_by_family
+from revimp.claims.claim import Claim, Verdict
+from revimp.claims.explanations import explanation
+from revimp.claims.judge import Judged, by_table
+from revimp.claims.printed import Bound, Number, Ranks
+from revimp.claims.support import Recomputed
+from revimp.claims.verdicts import Consequence, Judgement
+
+P_VALUE = re.compile(r"(^|[\W_])(p|p[\W_]?val(ue)?s?|pr?\W*>\W*\w+\W*)$", re.IGNORECASE)
+_SIGNIFICANCE_LEVELS = (0.001, 0.01, 0.05)
+
+
+def with_gaps_described(judged: Judged, recomputed: Recomputed) -> Judged:
+    judgements = {each.claim: each for each in judged.judgements}
+    claims, tables = by_table(judgements), []
+    for table in judged.tables:
+        patterns, explanations = [], []
+        columns = numbers_by_family(claims[table.name], recomputed) if table.differing else {}
+        for family, cells in columns.items():
+            column = [judgements[claim] for claim in cells]
+            differs = np.array([each.verdict is Verdict.DIFFERS for each in column])
+            if not differs.any():
+                continue
+            run = recomputed.as_written if all(each.as_written for each in column) else recomputed
+            pattern, cause = _pattern(column, differs), explanation(cells, differs, run)
+            start = f"In {family}, " if len(columns) > 1 else ""
+            patterns += [_sentence(start + pattern)] if pattern else []
+            explanations += [_sentence(start + cause)] if cause else []
+            for each, moved in zip(column, _changes_rank(column), strict=True):
+                if each.verdict is Verdict.DIFFERS:
+                    note = _sentence(cause) if cause else each.note
+                    judgements[each.claim] = replace(each, changes=_consequence(each, family, moved), note=note)
+        tables.append(replace(table, patterns=patterns, explanations=explanations))
+    for claim, each in judgements.items():
+        if each.verdict is Verdict.DIFFERS and not each.changes:
+            judgements[claim] = replace(each, changes=_consequence(each, _family_of(claim, recomputed), moved=False))
+    return replace(judged, judgements=list(judgements.values()), tables=tables)
+
+
+def gravest_first(judgements: Iterable[Judgement]) -> list[Judgement]:
+    def gravity(each: Judgement) -> tuple[int, float]:
+        size = np.inf if each.relative_gap is None else abs(each.relative_gap)
+        return [*Consequence, None].index(each.changes), -size
+
+    return sorted(judgements, key=gravity)
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _family_of(claim: Claim, recomputed: Recomputed) -> str:
+    return claim.quantity if isinstance(claim.statement, Ranks) else recomputed.quantities[claim.quantity].key.family
+
+
+def _consequence(judgement: Judgement, family: str, moved: bool) -> Consequence:
+    statement = judgement.claim.statement
+    if isinstance(statement, Ranks):
+        return Consequence.RANK
+    published, ours = number_of(judgement.claim).value, float(judgement.recomputed or 0)
+    if isinstance(statement, Number) and published * ours < 0:
+        return Consequence.SIGN
+    if P_VALUE.search(family):
+        crosses = any((published < level) != (ours < level) for level in _SIGNIFICANCE_LEVELS)
+        return Consequence.SIGNIFICANCE if crosses or isinstance(statement, Bound) else Consequence.SIZE
+    return Consequence.RANK if moved else Consequence.SIZE
+
+
+def _values(column: Sequence[Judgement]) -> tuple[np.ndarray, np.ndarray]:
+    """The published values and ours."""
+    published = [number_of(each.claim).value for each in column]
+    return np.array(published), np.array([each.recomputed for each in column], float)
+
+
+def _places(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the last place that each value can take among its ties."""
+    ordered = np.sort(values)
+    return np.searchsorted(ordered, values, "left"), np.searchsorted(ordered, values, "right") - 1
+
+
+def _changes_rank(column: Sequence[Judgement]) -> np.ndarray:
+    published, ours = _values(column)
+    (first, last), (our_first, our_last) = _places(published), _places(ours)
+    return (our_last < first) | (our_first > last)
+
+
+def _pattern(column: Sequence[Judgement], differs: np.ndarray) -> str:
+    """A description of the column as a whole, where most of it differs."""
+    published, ours = _values(column)
+    if len(column) < 3 or differs.mean() <= 0.5:
+        return ""
+    ratios = ours[published != 0] / published[published != 0]
+    if len(ratios) >= 3 and ratios.min() > 0 and (ratios.min() > 1.1 or ratios.max() < 0.9):
+        span = " to ".join(dict.fromkeys(f"{float(f'{ratio:.2g}'):,g}" for ratio in (ratios.min(), ratios.max())))
+        size = f"ours are {span} times the published"
+    else:
+        largest = np.abs(ours - published).max() * number_of(column[0].claim).shown
+        above = (ours > published)[differs]
+        side = "above" if above.all() else "on both sides of" if above.any() else "below"
+        size = f"ours lie {side} the published, by up to {largest:.2g}"
+    if not _changes_rank(column).any():
+        return f"{size}, in the same order"
+    correlation = np.corrcoef(np.add(*_places(published)), np.add(*_places(ours)))[0, 1]
+    return f"{size}, in {'nearly the same' if correlation >= 0.9 else 'another'} order"
