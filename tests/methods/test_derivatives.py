@@ -38,8 +38,12 @@ def test_against_finite_differences(task, activation, hidden):
     )
     if "classes" in task or "labels" in task:
         mlp = MLPClassifier(**options).fit(X, y)
+    elif task != "counts":
+        mlp = MLPRegressor(**options).fit(X, y)
+    elif "loss" in MLPRegressor().get_params():
+        mlp = MLPRegressor(loss="poisson", **options).fit(X, y)
     else:
-        mlp = MLPRegressor(loss="poisson" if task == "counts" else "squared_error", **options).fit(X, y)
+        pytest.skip("MLPRegressor has the Poisson loss from scikit-learn 1.7")
     predict = getattr(mlp, "predict_proba", mlp.predict)
     for output in range(predict(X).size // 40):
         expected = finite_differences(lambda rows, output=output: predict(rows).reshape(40, -1)[:, output])

@@ -34,7 +34,7 @@ MEAN = PredictionMetric(lambda y, p: p.mean(), greater_is_better=True)
         {"scoring": {1: "r2"}}, {"scoring": r2_score}, {"scoring": "roc_auc"}, {"estimator": "model"},
         {"estimator": Ridge()}, {"X": X[:, 0]}, {"X": X[:, :3]}, {"X": sparse.csr_array(X)}, {"X": None},
         {"X": X * np.inf}, {"X": X.astype(str).astype(object) + "x"}, {"y": None}, {"y": Y * np.nan}, {"y": Y[1:]},
-        {"sample_weight": 2}, {"sample_weight": Y * 0}, {"sample_weight": Y * np.nan},
+        {"sample_weight": 2},
     ],
     ids=lambda change: next(iter(change)),
 )  # fmt: skip
@@ -51,6 +51,8 @@ def test_the_same_kind_of_error_as_scikit_learn(change):
     [
         ({"y": Y[1:]}, "X has 200 rows but y has 199"),
         ({"sample_weight": [1, 2]}, "sample_weight has 2"),
+        ({"sample_weight": Y * 0}, "0 in every row"),
+        ({"sample_weight": Y * np.nan}, "own score (cannot|is nan)"),
         ({"within": [1, 2]}, "within has 2"),
         ({"X": X[:0], "y": Y[:0]}, "X is empty"),
         ({"X": FRAME[[]]}, "X is empty"),

@@ -53,6 +53,8 @@ def test_every_named_scorer(classes, either):
             theirs(model, X, y, scoring=name, n_repeats=1, sample_weight=weights)
             usable.append(name)
         except (ValueError, AttributeError, TypeError):
+            if name == "neg_brier_score" and classes == 3:  # fused, though scikit-learn has it only from 1.7
+                continue
             with pytest.raises((ValueError, AttributeError, TypeError)):
                 permutation_importance(model, X, y, scoring=name, sample_weight=weights)
     assert len(usable) > 10
@@ -160,7 +162,7 @@ def test_polars_frames_keep_their_names_and_types(either):
     X, y = mixed()
     X = X.drop(columns="age").fillna({"town": "?"})
     polars = pl.from_pandas(X.reset_index(drop=True))
-    model = make_pipeline(make_column_transformer((OneHotEncoder(), ["town", "grade"]), remainder="drop"), SVC())
+    model = make_pipeline(make_column_transformer((OneHotEncoder(), [0, 1]), remainder="drop"), SVC())
     expected = theirs(model.fit(X, y), X, y, scoring="roc_auc", random_state=0)
     for last in (make_pipeline(*deepcopy(model)), model):
         result = permutation_importance(

@@ -85,7 +85,7 @@ def test_a_difference_that_shows_only_on_a_rare_value(monkeypatch):
     X[1_001, 3] = 0.25
     model = tree.DecisionTreeRegressor(max_depth=5).fit(X, y)
     own = type(model).predict
-    monkeypatch.setattr(type(model), "predict", lambda self, X: own(self, X) + 50 * (X[:, 3] == 0.25))
+    monkeypatch.setattr(type(model), "predict", lambda self, X, check_input=True: own(self, X) + 50 * (X[:, 3] == 0.25))
     assert_same(model, X, y, path="batched")
 
 

@@ -24,6 +24,7 @@ def permutation_importance(
     max_samples: float = 1.0,
     groups: Mapping[Any, Any] | None = None,
     within: Any = None,
+    conditional: bool = False,
     progress: bool | None = None,
 ) -> Any:
     """How far the score falls when a column is shuffled: baseline score − shuffled score (Breiman, 2001).
@@ -52,6 +53,9 @@ def permutation_importance(
         entry per group. Columns in no group stay as they are and get no entry.
     within
         A stratum label per row. Rows swap values only inside their stratum.
+    conditional
+        Ask what a column adds, given the others: its values move only among rows for which the other columns
+        predict much the same value.
     progress
         Whether to show a progress bar. None shows one on long work in a terminal or notebook.
 
@@ -72,6 +76,7 @@ def permutation_importance(
             max_samples=max_samples,
             groups=groups,
             within=within,
+            conditional=conditional,
             progress=progress,
         )
     )

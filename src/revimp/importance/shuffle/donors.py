@@ -31,7 +31,7 @@ def donor_blocks(
     """scikit-learn's shuffles, some repeats at a time. The caller must not write to them."""
     draw = _kept_blocks if rows * repeats <= KEPT_CELLS else _blocks
     for block in draw(seed, population, rows, repeats, compiled):
-        yield block if strata is None else _within(block, strata)
+        yield block if strata is None else permute_within(block, strata, compiled)
 
 
 def _blocks(seed: int, population: int, rows: int, repeats: int, compiled: bool) -> Iterator[np.ndarray]:
@@ -61,10 +61,16 @@ def _kept_blocks(seed: int, population: int, rows: int, repeats: int, compiled: 
     return tuple(_blocks(seed, population, rows, repeats, compiled))
 
 
-def _within(block: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """Permute within strata: each stratum's rows keep the order that the whole shuffle gives them."""
+def permute_within(block: np.ndarray, strata: np.ndarray, compiled: bool) -> np.ndarray:
+    """Shuffles inside strata: each stratum's rows keep the order that a whole shuffle in `block` gives them."""
     places = np.argsort(strata, kind="stable")
     donors = np.empty_like(block)
+    if compiled:
+        from revimp.importance.shuffle import kernels
+
+        sizes = np.bincount(strata)
+        kernels.within_strata(block, strata.astype(np.int32), places, sizes.cumsum() - sizes, donors)
+        return donors
     for shuffle, row in zip(block, donors, strict=True):
         row[places] = shuffle[np.argsort(strata[shuffle], kind="stable")]
     return donors

@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.parallel import Parallel, delayed
 
 from revimp.errors import InputError
+from revimp.importance.shuffle.donors import permute_within
 from revimp.importance.shuffle.job import ShuffleJob
 from revimp.importance.shuffle.metrics.base import Metric
 from revimp.importance.shuffle.metrics.custom import PredictionMetric
@@ -64,13 +65,15 @@ class FromPredictions:
 
     def all_units(self, job: ShuffleJob, donors: np.ndarray) -> Iterator[Scores]:
         losses = {name: metric for name, metric in self.metrics.items() if isinstance(metric, SquaredError)}
-        if len(losses) == len(self.metrics) and (rises := self.predictor.squared_error_rises(job, donors)) is not None:
+        has_shortcut = len(losses) == len(self.metrics) and not job.conditional
+        rises = self.predictor.squared_error_rises(job, donors) if has_shortcut else None
+        if rises is not None:
             response = self.predictor.respond(self.predictor.raw, "predict")
             before = {name: loss.totals(loss.losses(response)) for name, loss in losses.items()}
             for rise in rises:
                 yield {name: loss.finish(before[name] + rise[:, None]) for name, loss in losses.items()}
         else:
-            yield from self.map(partial(self.one_unit, donors), job)
+            yield from self.map(partial(self.one_unit, job.runs, donors), job)
 
     def map(self, function: Callable[[Unit], Any], job: ShuffleJob) -> Iterator[Any]:
         if self.compiled:
@@ -78,11 +81,14 @@ class FromPredictions:
             return in_threads(function, job.units, useful_threads(self.threads, steps))
         return _in_workers(function, job)
 
-    def one_unit(self, donors: np.ndarray, unit: Unit) -> Scores:
+    def one_unit(self, runs: dict[Unit, np.ndarray], donors: np.ndarray, unit: Unit) -> Scores:
+        """`runs` holds the units' own strata, if they have any."""
         change = self.predictor.change(unit)
         levels = None if change is None else find_levels(change.keys, min(len(donors), self.held_repeats))
         if change is None or (levels is not None and len(levels[0]) == 1):
             return {name: np.full(len(donors), score) for name, score in self.baseline.items()}
+        if unit in runs:
+            donors = permute_within(donors, runs[unit], self.compiled)
         if levels is not None:
             return self._from_levels(change, *levels, donors)
         parts = []
@@ -131,9 +137,11 @@ class FromTables:
         return float(self.baseline[name])
 
     def all_units(self, job: ShuffleJob, donors: np.ndarray) -> Iterator[Scores]:
-        return _in_workers(partial(self.one_unit, donors), job)
+        return _in_workers(partial(self.one_unit, job.runs, donors), job)
 
-    def one_unit(self, donors: np.ndarray, unit: Unit) -> Scores:
+    def one_unit(self, runs: dict[Unit, np.ndarray], donors: np.ndarray, unit: Unit) -> Scores:
+        if unit in runs:
+            donors = permute_within(donors, runs[unit], self.compiled)
         work = self.job.table.copy()
         scores = [self._score(self.job.table.swap(work, unit, each)) for each in donors]
         return {name: np.array([each[name] for each in scores]) for name in self.baseline}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from revimp.errors import InputError, suggest
 from revimp.importance import private
-from revimp.importance.shuffle.donors import donor_blocks, draw_seed, subsample
+from revimp.importance.shuffle.conditional import conditional_strata
+from revimp.importance.shuffle.donors import donor_blocks, draw_seed, permute_within, subsample
 from revimp.importance.shuffle.models.adapters import as_estimator
 from revimp.importance.shuffle.tables import InputTable, Unit, as_table, checked_table, key_of, library
 
@@ -43,6 +45,7 @@ _ALLOWED: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "random_state": ("an integer from 0, a RandomState or None", lambda value: value is None or _is_seed(value)),
     "max_samples": ("a number of rows, or a share above 0", lambda value: _is_count(value) or _is_share(value)),
     "groups": ("a dict or None", lambda value: isinstance(value, Mapping | None)),
+    "conditional": ("True or False", lambda value: isinstance(value, bool | np.bool_)),
     "progress": ("True, False or None", lambda value: isinstance(value, bool | np.bool_ | None)),
 }
 
@@ -68,6 +71,7 @@ class ShuffleJob:
     population: int  # the rows before `max_samples`
     n_jobs: int | None
     progress: bool | None
+    conditional: bool = False
     given_donors: np.ndarray | None = None  # [repeats, rows], in place of shuffles; a row may donate several times
     failure: str | None = None  # why a fast path gave up part way, after which none is tried
 
@@ -80,6 +84,23 @@ class ShuffleJob:
         if self.given_donors is not None:
             return iter([self.given_donors])
         return donor_blocks(self.seed, self.population, self.table.rows, self.repeats, self.strata, compiled)
+
+    def donors_of(self, unit: Unit, donors: np.ndarray, compiled: bool = False) -> np.ndarray:
+        """The unit's own donors, from a block of the job's. They differ only in conditional shuffling."""
+        return permute_within(donors, self.runs[unit], compiled) if self.conditional else donors
+
+    def strata_of(self, unit: Unit) -> np.ndarray | None:
+        return self.runs[unit] if self.conditional else self.strata
+
+    @cached_property
+    def runs(self) -> dict[Unit, np.ndarray]:
+        """In conditional shuffling, each unit's strata."""
+        return conditional_strata(self.table, self.units, self.strata, self.seed) if self.conditional else {}
+
+    def for_unit(self, position: int) -> "ShuffleJob":
+        """A job that shuffles one of the units as this one does, and is not conditional."""
+        unit = self.units[position]
+        return replace(self, names=[self.names[position]], units=[unit], strata=self.strata_of(unit), conditional=False)
 
     def on_rows(self, rows: np.ndarray, **changes: Any) -> "ShuffleJob":
         per_row = {name: take_rows(getattr(self, name), rows) for name in ("y", "weights", "strata", "clusters")}
@@ -99,13 +120,21 @@ def make_job(
     max_samples: float = 1.0,
     groups: Mapping[Any, Any] | None = None,
     within: Any = None,
+    conditional: bool = False,
     row_groups: Any = None,
     progress: bool | None = False,
 ) -> ShuffleJob:
     check_arguments(
-        n_repeats=n_repeats, n_jobs=n_jobs, random_state=random_state, max_samples=max_samples, progress=progress
+        n_repeats=n_repeats,
+        n_jobs=n_jobs,
+        random_state=random_state,
+        max_samples=max_samples,
+        progress=progress,
+        conditional=conditional,
     )
     table = check_data(X, y=y, sample_weight=sample_weight, within=within, row_groups=row_groups)
+    if sample_weight is not None and not np.any(np.asarray(sample_weight)):
+        raise InputError("sample_weight is 0 in every row, so there is nothing to score.")
     names, units = find_units(table, groups)
     size = int(max_samples if isinstance(max_samples, Integral) else max_samples * table.rows)
     if not 0 < size <= table.rows:
@@ -126,6 +155,7 @@ def make_job(
         population=table.rows,
         n_jobs=n_jobs,
         progress=progress,
+        conditional=bool(conditional),
     )
     if job.strata is not None and not _moving_share(job):
         raise InputError(

@@ -58,6 +58,21 @@ def draw(key: np.ndarray, position: int, step: np.ndarray, previous: np.ndarray,
 
 
 @kernel
+def within_strata(
+    shuffles: np.ndarray, strata: np.ndarray, places: np.ndarray, starts: np.ndarray, out: np.ndarray
+) -> None:
+    """A counting sort of each shuffle by stratum. Stratum s has the rows `places[starts[s]:]`, in order."""
+    filled = np.empty(len(starts), np.int64)
+    for repeat in range(len(shuffles)):
+        for stratum in range(len(starts)):
+            filled[stratum] = starts[stratum]
+        for donor in shuffles[repeat]:
+            stratum = uint32(strata[uint32(donor)])
+            out[repeat, uint64(places[uint64(filled[stratum])])] = donor
+            filled[stratum] += 1
+
+
+@kernel
 def look_up(table: np.ndarray, level: np.ndarray, donors: np.ndarray, out: np.ndarray) -> None:
     """out[r, c, i] = table[c, i, level[donors[r, i]]]."""
     for repeat in range(len(donors)):

@@ -37,6 +37,10 @@ class InputTable(ABC):
     def key(self, column: int) -> np.ndarray:
         """Integers that are equal only where the column's values are the same."""
 
+    @abstractmethod
+    def numbers(self, column: int) -> np.ndarray | None:
+        """The column as floats, with NaN where a value is missing; None for text and categories."""
+
     def equals(self, other: Any) -> bool:
         return bool(self.data.equals(other))
 
@@ -57,6 +61,9 @@ class ArrayTable(InputTable):
 
     def key(self, column: int) -> np.ndarray:
         return key_of(self.data[:, column])
+
+    def numbers(self, column: int) -> np.ndarray | None:
+        return _as_numbers(self.data[:, column])
 
     def equals(self, other: Any) -> bool:
         same = self.data == other
@@ -82,6 +89,14 @@ class PandasTable(InputTable):
         values = self.data.iloc[:, column]
         return key_of(values.to_numpy()) if isinstance(values.dtype, np.dtype) else values.factorize()[0]
 
+    def numbers(self, column: int) -> np.ndarray | None:
+        values = self.data.iloc[:, column]
+        if values.dtype.kind in "biuf":
+            return values.to_numpy(float, na_value=np.nan)
+        if values.dtype.kind == "M":  # perhaps with a time zone
+            return _as_numbers(values.to_numpy("datetime64[us]"))
+        return _as_numbers(values.to_numpy()) if isinstance(values.dtype, np.dtype) else None
+
 
 class PolarsTable(InputTable):
     def copy(self) -> Any:
@@ -98,6 +113,21 @@ class PolarsTable(InputTable):
         if values.dtype.is_nested() or values.dtype.is_object():
             return np.arange(self.rows)
         return values.rank("dense").fill_null(0).to_numpy()
+
+    def numbers(self, column: int) -> np.ndarray | None:
+        values = self.data.to_series(column)
+        return _as_numbers(values.to_numpy()) if values.dtype.is_numeric() or values.dtype.is_temporal() else None
+
+
+def _as_numbers(values: np.ndarray) -> np.ndarray | None:
+    if values.dtype.kind in "mM":
+        return np.where(np.isnat(values), np.nan, values.astype(np.int64))
+    if values.dtype.kind not in "biuf" and any(isinstance(value, str | bytes) for value in values):
+        return None
+    try:
+        return values.astype(float, copy=False)
+    except (TypeError, ValueError):
+        return None
 
 
 def library(thing: Any) -> str:

@@ -72,7 +72,8 @@ class PathFinder:
 
     def _general(self, estimator: Any, table: InputTable, methods: list[str]) -> General:
         shuffles = len(self.job.units) * self.job.repeats
-        return General(estimator, table, methods, shuffles=shuffles, strata=self.job.strata is not None)
+        strata = self.job.strata is not None or self.job.conditional
+        return General(estimator, table, methods, shuffles=shuffles, strata=strata)
 
     def _fast(self, estimator: Any, data: Any, methods: list[str]) -> Predictor | None:
         try:
