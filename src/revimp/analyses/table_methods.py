@@ -45,3 +45,27 @@ class TableMethod(OnTable, Ranking):
 
         X, y = self.inputs_and_target(context)
         return pd.DataFrame(as_matrix(X), columns=X.columns), pd.Series(as_matrix(y.to_frame())[:, 0], name=y.name)
+
+
+class ShareOfFit(TableMethod):
+    """A method that shares out a model's R². A text or factor column enters as the group of its dummies."""
+
+    groups: dict[str, Names] | None = Field(None, description="Name: columns that enter and leave a model together.")
+    weights: str | None = Field(None, description="A column of weights for the rows. It is then no input.")
+
+    def weighted_rows(self, context: Context) -> "tuple[pd.DataFrame, pd.Series, pd.Series | None]":
+        from pandas.api.types import is_string_dtype
+
+        from revimp.tables.factors import is_factor
+        from revimp.tables.numeric import as_matrix
+        from revimp.tables.steps import require
+
+        X, y = self.inputs_and_target(context)
+        weights = None
+        if self.weights:
+            require(context.table.whole, [self.weights])
+            X, weights = X.drop(columns=self.weights, errors="ignore"), context.table.whole[self.weights]
+        # Its message names the step that mends a gap.
+        as_matrix(X[[name for name, each in X.items() if not (is_factor(each) or is_string_dtype(each.dtype))]])
+        as_matrix(y.to_frame())
+        return X, y, weights

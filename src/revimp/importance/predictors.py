@@ -1,69 +1,123 @@
 """What dominance analysis works on: a valid correlation matrix, with its columns gathered into predictors."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from revimp.errors import InputError, suggest
+from revimp.importance.dummies import factor_levels, with_dummies
 from revimp.importance.labels import as_labels, listed, matching, or_numbered
 from revimp.importance.numeric import as_floats, column_labels, require_finite
-from revimp.importance.standardised import Standardised, correlation_matrix, require_rows, standardise, standardise_data
+from revimp.importance.standardised import (
+    Standardised,
+    correlation_matrix,
+    require_rows,
+    standardise,
+    standardise_data,
+    weighted,
+)
 
-Groups = Mapping[Hashable, Iterable[Hashable]] | None
+Groups = Mapping[Any, Iterable[Hashable]] | None
 # How far rounding may take a computed correlation matrix from symmetry and a unit diagonal, and below singular.
 ASYMMETRY = 1e-6
 NEGATIVE_EIGENVALUE = 1e-12
 
 
 @dataclass
+class Sample:
+    """The rows behind a correlation matrix. `weights` is None where all count alike."""
+
+    inputs: Standardised
+    target: Standardised
+    weights: np.ndarray | None
+
+    def correlations(self) -> np.ndarray:
+        if self.weights is None:
+            return correlation_matrix(self.inputs, self.target)
+        return correlation_matrix(*(weighted(table, self.weights) for table in (self.inputs, self.target)))
+
+    def resampled(self, random: np.random.Generator) -> "Sample":
+        count = len(self.inputs.values)
+        rows = random.integers(count, size=count)
+        inputs, target = (standardise(table.values[rows]) for table in (self.inputs, self.target))
+        return Sample(inputs, target, None if self.weights is None else self.weights[rows])
+
+
+@dataclass
 class Predictors:
     """`correlations` holds the `sizes[0]` columns of one predictor, then the next one's, and last the target.
 
-    Large predictors go first, where the fewest subsets pay for them. `restore` puts results in the order of `names`.
+    Large predictors go first, where the fewest subsets pay for them. `columns` are the sample's columns in that order,
+    and `restore` puts results in the order of `names`.
     """
 
     names: pd.Index
     correlations: np.ndarray
     sizes: list[int]
-    restore: np.ndarray | slice
-    data: tuple[Standardised, Standardised] | None
-    columns: np.ndarray | None
+    restore: np.ndarray
+    sample: Sample | None
+    columns: np.ndarray
 
-    def resampled(self, random: np.random.Generator) -> np.ndarray:
-        """`correlations` of one bootstrap sample of the rows."""
-        assert self.data is not None
-        count = len(self.data[0].values)
-        rows = random.integers(count, size=count)
-        inputs, target = (standardise(table.values[rows]) for table in self.data)
-        return _arranged(correlation_matrix(inputs, target), self.columns)
+    def resampled(self, random: np.random.Generator) -> "Predictors":
+        """The same for one bootstrap sample of the rows."""
+        assert self.sample is not None
+        sample = self.sample.resampled(random)
+        return replace(self, sample=sample, correlations=_arranged(sample.correlations(), self.columns))
 
 
-def as_predictors(X: Any, y: Any, groups: Groups, from_correlations: bool) -> Predictors:
-    if from_correlations:
-        data = None
-        matrix, names = _given_correlations(X, y)
-    else:
-        if np.isscalar(y):
-            raise InputError("y must hold the target's values. For a correlation matrix, pass from_correlations=True.")
-        inputs, target, names = standardise_data(X, y)
-        require_rows(inputs, "Dominance analysis")
-        data, matrix = (inputs, target), correlation_matrix(inputs, target)
+def as_predictors(X: Any, y: Any, groups: Groups, from_correlations: bool, weights: Any, method: str) -> Predictors:
+    """`method` is the caller's name in messages."""
     if groups is not None and not isinstance(groups, Mapping):
         raise InputError(f"groups is a {type(groups).__name__}. Give {{name: [columns]}}.")
-    if not groups:
-        return Predictors(names, matrix, [1] * len(names), slice(None), data, None)
-    labels, members = _gather(groups, names)
+    if from_correlations:
+        if weights is not None:
+            raise InputError("Weights belong to rows, which a correlation matrix does not have. Pass the data.")
+        matrix, names = _given_correlations(X, y)
+        sample, origins = None, list(range(len(names)))
+    else:
+        sample, names, origins = _as_sample(X, y, weights, method)
+        matrix = sample.correlations()
+    labels, members = _gather(groups, names) if groups else (names, [[at] for at in range(len(names))])
+    starts = np.searchsorted(origins, np.arange(len(names) + 1)).tolist()
+    members = [[column for at in each for column in range(starts[at], starts[at + 1])] for each in members]
     order = np.argsort([-len(each) for each in members], kind="stable")
-    columns = np.array([*(column for at in order for column in members[at]), len(names)])
+    columns = np.array([*(column for at in order for column in members[at]), len(origins)])
     sizes = [len(members[at]) for at in order]
-    return Predictors(labels, _arranged(matrix, columns), sizes, np.argsort(order), data, columns)
+    return Predictors(labels, _arranged(matrix, columns), sizes, np.argsort(order), sample, columns)
 
 
-def _arranged(matrix: np.ndarray, columns: np.ndarray | None) -> np.ndarray:
-    return matrix if columns is None else matrix[np.ix_(columns, columns)]
+def _as_sample(X: Any, y: Any, weights: Any, method: str) -> tuple[Sample, pd.Index, list[int]]:
+    """The rows with dummies for text and categories, the names of X, and for each column its position in X."""
+    if np.isscalar(y):
+        raise InputError("y must hold the target's values. For a correlation matrix, pass from_correlations=True.")
+    names, origins = column_labels(X, "X"), None
+    if isinstance(X, pd.DataFrame) and (levels := factor_levels(X)):
+        X, origins = with_dummies(X, levels, separator=" = ")
+    inputs, target, columns = standardise_data(X, y)
+    require_rows(inputs, method)
+    sample = Sample(inputs, target, None if weights is None else _as_weights(weights, X, target))
+    return sample, columns if names is None else names, origins or list(range(len(columns)))
+
+
+def _as_weights(given: Any, X: Any, target: Standardised) -> np.ndarray:
+    if isinstance(given, pd.Series) and isinstance(X, pd.DataFrame) and not given.index.equals(X.index):
+        raise InputError("X and sample_weight have different indexes. Line them up with sample_weight.loc[X.index].")
+    weights, rows = as_floats(given, "sample_weight"), len(target.values)
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has shape {weights.shape}, but needs one value for each of {rows} rows.")
+    require_finite(weights, "sample_weight")
+    if weights.min() < 0 or not weights.any():
+        raise InputError("sample_weight must not be negative, and not 0 in every row.")
+    if not np.ptp(target.values[weights > 0]):
+        raise InputError("y has the same value in every row with a weight, so there is nothing to explain.")
+    return weights / weights.max()
+
+
+def _arranged(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return matrix if (np.diff(columns) == 1).all() else matrix[np.ix_(columns, columns)]
 
 
 def _position(column: Hashable, names: pd.Index, place: str) -> int:

@@ -69,6 +69,16 @@ def standardise(values: np.ndarray, what: str = "X", names: pd.Index | None = No
     return Standardised(values, offset, varies / np.sqrt(np.where(varies, squares, 1)), mean)
 
 
+def weighted(table: Standardised, weights: np.ndarray) -> Standardised:
+    """Columns whose inner products are the weighted correlations."""
+    values = table.values - table.values[np.argmax(weights)]  # a column that is constant where it counts becomes 0
+    values -= weights @ values / weights.sum()
+    values *= np.sqrt(weights)[:, None]
+    squares = np.einsum("ij,ij->j", values, values)
+    varies = (table.scale > 0) & (squares > 0)
+    return Standardised(values, np.zeros(len(squares)), varies / np.sqrt(np.where(varies, squares, 1)), table.mean)
+
+
 def _sums_and_squares(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.einsum("ij->j", values), np.einsum("ij,ij->j", values, values)
 

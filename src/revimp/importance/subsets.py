@@ -19,19 +19,24 @@ CACHE_CELLS = 2**19
 
 
 class Subsets:
-    """`unexplained[s]` is 1 − R² of subset s, which holds predictor j if bit `bits[j]` of s is set.
+    """`unexplained[s]` is 1 − R² of subset s, which holds predictor j if bit `bits[j]` of s is set."""
 
-    Adding a column to a model turns the covariances C of the later columns into C − ccᵀ/c₀: one step of Cholesky's
-    factorisation. Deciding on the predictors in turn shares each step among all the subsets that agree so far. Half
-    of all steps are then on a 2 × 2 matrix, so a subset costs a few operations, and no step is ever undone.
-    """
+    def __init__(self, unexplained: np.ndarray, bits: np.ndarray) -> None:
+        self.unexplained, self.bits, self.count = unexplained, bits, len(bits)
 
-    def __init__(self, correlations: np.ndarray, sizes: list[int]) -> None:
-        self.count = count = len(sizes)
-        self.unexplained = np.empty(1 << count)
+    @classmethod
+    def of_least_squares(cls, correlations: np.ndarray, sizes: list[int]) -> "Subsets":
+        """Adding a column to a model turns the covariances C of the later columns into C − ccᵀ/c₀.
+
+        That is one step of Cholesky's factorisation. Deciding on the predictors in turn shares each step among all
+        the subsets that agree so far. Half of all steps are then on a 2 × 2 matrix, so a subset costs a few
+        operations, and no step is ever undone.
+        """
+        count = len(sizes)
+        unexplained = np.empty(1 << count)
         one_by_one = next(depth for depth in range(count + 1) if _fits_cache(sizes[depth:]))
-        self.bits = np.array([*range(count - 1, count - 1 - one_by_one, -1), *range(count - one_by_one)])
-        _fill(self.unexplained, correlations[:, :, None], sizes, one_by_one)
+        _fill(unexplained, correlations[:, :, None], sizes, one_by_one)
+        return cls(unexplained, np.array([*range(count - 1, count - 1 - one_by_one, -1), *range(count - one_by_one)]))
 
     @property
     def r_squared(self) -> float:

@@ -1,0 +1,1 @@
+"""Generalised linear models, as R's `glm`, `summary` and `confint` print them."""
