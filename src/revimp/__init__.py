@@ -11,6 +11,8 @@ _MODULES = {
     "shap_values": "importance.shap",
     "shap_importance": "importance.shap",
     "oob_importance": "importance.out_of_bag",
+    "drop_column_importance": "importance.drop_column",
+    "relative_importance": "importance.relative",
     "connection_weights": "importance.weights",
     "modified_connection_weights": "importance.weights",
     "garson": "importance.weights",
@@ -27,6 +29,7 @@ _MODULES = {
     "dominance": "importance.dominance",
     "dominance_tables": "importance.dominance",
     "mrmr": "importance.mrmr",
+    "rank_table": "rank.ranking",
     "read_table": "reading.read",
     "InputError": "errors",
 }

@@ -13,11 +13,10 @@ from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
 from sklearn.model_selection import KFold, cross_val_score, train_test_split
 
 from revimp.claims.printed import parse
-from revimp.claims.support import support
+from revimp.claims.support import Recomputed, support
 from revimp.errors import InputError
 from revimp.models.families.glm import fit_glm
 from revimp.own_code import load_function
-from revimp.quantities import families
 from tests.projects import CHECKOUT, linear_table
 
 FRAME = linear_table()
@@ -138,7 +137,7 @@ def test_mrmr_ranks_by_its_order_of_selection(analyse):
     picks = "bmi > s5 > bp > s3 > s6 > age"
     wrong = ["s5 > bmi", "top: bmi, s1", f"top: {picks} > s1", "s1 > s2"]
     for text, holds in ({f"top: {picks}": True, "age > s1": True} | dict.fromkeys(wrong, False)).items():
-        assert support(parse(text, {"."}), "m", found, families(found)).exact.all() == holds
+        assert support(parse(text, {"."}), "m", Recomputed(found)).exact.all() == holds
 
 
 def test_groups_and_strata(analyse):

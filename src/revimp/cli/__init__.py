@@ -5,6 +5,7 @@ import sys
 import typer
 
 from revimp.cli import runs
+from revimp.cli.claims import claims
 from revimp.cli.init import init
 from revimp.errors import BusyError, InputError
 from revimp.rank.command import rank
@@ -19,6 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(init)
+app.command()(claims)
 app.add_typer(runs.commands)
 app.command()(rank)
 
