@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from revimp.rank.ranking import rank_table
+from revimp import rank_table
 
 ROWS, CLUSTERS = 500, 25
 MOST_FALSE, LEAST_FOUND = 0.1, 0.8

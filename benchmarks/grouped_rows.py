@@ -47,7 +47,9 @@ def main() -> int:
                 for shared in (1, 0.5):
                     noise = np.array([p_values(model, groups, shared, uneven, 0, seed) for seed in range(tables)])
                     strong = [p_values(model, groups, shared, uneven, 1, seed)[0] for seed in range(tables // 2)]
-                    rows.append((name, groups, uneven, shared, np.mean(noise <= 0.05), np.mean(np.array(strong) <= 0.05)))
+                    rows.append(
+                        (name, groups, uneven, shared, np.mean(noise <= 0.05), np.mean(np.array(strong) <= 0.05))
+                    )
     found = pd.DataFrame(rows, columns=["model", "groups", "uneven", "between", "unrelated", "strong"])
     print(f"Share with p ≤ 0.05, of {tables * NOISE_COLUMNS} unrelated columns and {tables // 2} strong ones per row")
     print(found.to_string(index=False))

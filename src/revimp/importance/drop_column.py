@@ -1,24 +1,30 @@
 """Drop-column importance: refit without a column, and see how far the held-out score falls (Lei et al., 2018)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
+from revimp.importance.drop_linear import is_least_squares, reduced_models
 from revimp.importance.shuffle.cross_validation import FoldModel, Folds, t_test
 from revimp.importance.shuffle.donors import draw_seed
 from revimp.importance.shuffle.engine import Name
 from revimp.importance.shuffle.group_level import column_values
 from revimp.importance.shuffle.intervals import ScoreInParts, score_in_parts
-from revimp.importance.shuffle.job import check_arguments, find_units
+from revimp.importance.shuffle.job import check_arguments, find_units, take_rows
 from revimp.importance.shuffle.refitting import Refitting
 from revimp.importance.shuffle.result import Importances
 from revimp.importance.shuffle.tables import InputTable, Unit, as_table
+from revimp.importance.threads import in_threads, no_library_threads, thread_count
 from revimp.progress import progress_bar
 
+# These release the GIL while they fit, and draw from no global random stream.
+_FIT_IN_THREADS = ("LGBM", "XGB", "RandomForest", "ExtraTrees", "GradientBoosting", "HistGradientBoosting")
 _PICK_COLUMNS = ("ColumnTransformer", "FunctionTransformer")
 _BY_POSITION = (
     "categorical_feature",
@@ -66,41 +72,68 @@ def drop_column_importance(
 ) -> Any:
     """What a column adds to the others: the held-out score, minus that of the same estimator fitted without it.
 
-    It fits folds × (columns + 1) clones, in `n_jobs` joblib workers. Where the estimator's own `random_state` is None,
-    all of them get one seed, drawn from `random_state`. The other arguments are those of `cross_validated_importance`.
+    It fits folds × (columns + 1) clones: tree ensembles in `n_jobs` threads (by default on every core), and other
+    models in `n_jobs` joblib workers. Least squares and ridge need one fit per fold. Where the estimator's own
+    `random_state` is None, all clones get one seed, drawn from `random_state`. The other arguments are those of
+    `cross_validated_importance`.
 
     Returns a `DropColumnImportances`, or with several metrics a dict of them. Its p-value is that of a one-sided
     t-test, from the variance that its interval uses.
     """
     check_arguments(n_jobs=n_jobs, random_state=random_state, progress=progress)
     refitting = Refitting(estimator, X, y, cv, row_groups, sample_weight)
-    refitting.estimator = _seeded(estimator, draw_seed(random_state))
     names, units = find_units(refitting.table, groups)
-    found = []
+    threads = thread_count(n_jobs) if type(estimator).__name__.startswith(_FIT_IN_THREADS) else 1
+    refitting.estimator = _with_defaults(estimator, draw_seed(random_state), one_thread=threads > 1)
+    folds = []
     with progress_bar(progress, "Refitting") as advance:
-        tasks = (delayed(_scores_without)(refitting, scoring, unit) for unit in [(), *units])
-        for by_fold in Parallel(n_jobs, return_as="generator")(tasks):
-            found.append(by_fold)
-            advance(1 / (1 + len(units)))
-    folds = [compare_fold(names, full, reduced) for full, *reduced in zip(*found, strict=True)]
+        for number in range(len(refitting.folds.splits)):
+            scores = []
+            with refitting.naming_fold(number):
+                for each in _scores_in_fold(refitting, number, scoring, units, threads, n_jobs):
+                    scores.append(each)
+                    advance(1 / len(refitting.folds.splits) / (1 + len(units)))
+            folds.append(compare_fold(names, scores[0], scores[1:]))
     results = {name: pool_drops(refitting.folds, [fold[name] for fold in folds]) for name in folds[0]}
     return results.get(None, results)
 
 
-def _seeded(estimator: Any, seed: int) -> Any:
-    params = estimator.get_params()
-    unset = [name for name, value in params.items() if name.split("__")[-1] == "random_state" and value is None]
-    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
+def _with_defaults(estimator: Any, seed: int, one_thread: bool) -> Any:
+    """A clone in which what the user left as None is set."""
+    defaults = {"random_state": seed, "n_jobs": 1} if one_thread else {"random_state": seed}
+    unset = (name for name, value in estimator.get_params().items() if value is None)
+    params = {name: defaults[key] for name in unset if (key := name.rpartition("__")[2]) in defaults}
+    return clone(estimator).set_params(**params)
 
 
-def _scores_without(refitting: Refitting, scoring: Any, unit: Unit) -> list[FoldScores]:
+def _scores_in_fold(
+    refitting: Refitting, number: int, scoring: Any, units: list[Unit], threads: int, n_jobs: int | None
+) -> Iterable[FoldScores]:
+    """The full model's scores, and then those without each unit."""
+    folds = refitting.folds
+    if is_least_squares(refitting.estimator):
+        full, training = refitting.fit(number, scoring), folds.splits[number][0]
+        reduced = reduced_models(
+            full.estimator, full.data(training)[0], take_rows(folds.sample_weight, training), units
+        )
+        if reduced is not None:
+            test = full.data(folds.splits[number][1])
+            models = (replace(full, estimator=each, data=lambda _: test) for each in chain([full.estimator], reduced))
+            return (score_fold(folds, number, model) for model in models)
+    if threads > 1:
+        return in_threads(partial(_on_one_thread, refitting, number, scoring), [(), *units], threads)
+    tasks = (delayed(_scores_without)(refitting, number, scoring, unit) for unit in [(), *units])
+    return Parallel(n_jobs, return_as="generator")(tasks)
+
+
+def _on_one_thread(refitting: Refitting, number: int, scoring: Any, unit: Unit) -> FoldScores:
+    with no_library_threads():
+        return _scores_without(refitting, number, scoring, unit)
+
+
+def _scores_without(refitting: Refitting, number: int, scoring: Any, unit: Unit) -> FoldScores:
     table = as_table(without(refitting.table, unit, refitting.estimator)) if unit else refitting.table
-    scores = []
-    for number in range(len(refitting.folds.splits)):
-        model = refitting.fit(number, scoring, table=table)
-        with refitting.naming_fold(number):
-            scores.append(score_fold(refitting.folds, number, model))
-    return scores
+    return score_fold(refitting.folds, number, refitting.fit(number, scoring, table=table))
 
 
 def without(table: InputTable, unit: Unit, estimator: Any) -> Any:

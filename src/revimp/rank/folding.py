@@ -104,8 +104,7 @@ def fold_by_time(plan: RankPlan) -> None:
     if neighbours:
         periods = FOLDS + 1
         plan.split["blocks"] = periods * max(1, min(neighbours.blocks(rows) // FOLDS, rows // 4 // periods))
-        # Rows of one time have no order, and so no steps between them.
-        plan.series = not neighbours.sorted_by_class and plan.frame[name].nunique() > rows / 2
+        plan.series = not neighbours.sorted_by_class
         text += " Rows that are near in time are alike, so each block of them counts once in the intervals."
     plan.tell(Topic.DEPENDENT if neighbours else Topic.NOTE, text, [name])
 
@@ -122,9 +121,8 @@ def tell_of_few_groups(plan: RankPlan) -> None:
     if aliases := [name for name in aliases if name not in plan.request.keep]:
         plan.leave_out(aliases, Topic.IDENTIFIER, f"Left out as another name for the group: {listed(aliases)}.")
     if names := [name for name in names if name not in aliases]:
-        plan.tell(
-            Topic.GROUP_LEVEL,
-            f"Constant within each group, or nearly: {listed(names)}. Such a column takes its shuffled values from "
-            f"other groups, and with {count} groups its importance is rough.",
-            names,
-        )
+        if plan.request.conditional:
+            outcome = "Given the others, such a column can hardly move inside a fold, so its importance is too low."
+        else:
+            outcome = f"Such a column takes its shuffled values from other groups. With {count} groups, that is rough."
+        plan.tell(Topic.GROUP_LEVEL, f"Constant within each group, or nearly: {listed(names)}. {outcome}", names)

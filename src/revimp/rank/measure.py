@@ -38,6 +38,7 @@ class Measured:
 
     columns: pd.DataFrame
     sets: pd.DataFrame
+    steady_leader: str | None  # the column that leads in every fold but one at most
     directions: dict[str, Direction]
     score: float
     guess: float
@@ -79,6 +80,7 @@ def measure(plan: RankPlan, sets: list[list[str]], advance: Advance) -> Measured
     return Measured(
         columns=columns,
         sets=frame.loc[list(range(len(sets)))],
+        steady_leader=_steady_leader(result, len(columns)),
         directions=directions,
         score=run.analysis.sign * result.baseline,
         guess=run.analysis.sign * float(guess),
@@ -87,6 +89,12 @@ def measure(plan: RankPlan, sets: list[list[str]], advance: Advance) -> Measured
         p_value=p_value,
         notes=[*dict.fromkeys(run.context.notes), *warned],
     )
+
+
+def _steady_leader(result: Importances, columns: int) -> str | None:
+    leaders = result.by_fold[:columns].argmax(axis=0)
+    first = result.importances_mean[:columns].argmax()
+    return result.names[first] if np.count_nonzero(leaders != first) <= 1 else None
 
 
 class _StudyRun:

@@ -17,9 +17,8 @@ from revimp.rank.learners import choose_learner, task_of_model
 from revimp.rank.plan import EXTREME, RankPlan
 from revimp.rank.request import FOLDS, RankOptions, Task
 from revimp.rank.screening import Flaw, find_flaw
-from revimp.rank.source import as_source, is_text
+from revimp.rank.source import is_text, read_source
 from revimp.rank.target import choose_task, rare_classes
-from revimp.reading.read import read_table
 from revimp.tables.factors import levels_of, positive_class, without_order
 from revimp.tables.split import same_rows
 from revimp.tables.steps import MAX_LEVELS, require
@@ -82,14 +81,11 @@ def _read(request: RankOptions, frame: Any) -> tuple[RankPlan, list[str]]:
         raise InputError(
             f"The column {twice[0]!r} is named twice. Give it one of --target, --group, --time, --drop and --keep."
         )
-    if request.file is None:
-        source = as_source(frame)
-    else:
-        # What is no input need not be a clean number or date.
-        as_text = [*request.reading.get("as_text", ()), *filter(None, [request.group]), *request.drop]
-        if as_text:
-            request = replace(request, reading=request.reading | {"as_text": list(dict.fromkeys(as_text))})
-        source = read_table(request.file, columns=named, **request.reading)
+    # What is no input need not be a clean number or date.
+    as_text = [*request.reading.get("as_text", ()), *filter(None, [request.group]), *request.drop]
+    if as_text:
+        request = replace(request, reading=request.reading | {"as_text": list(dict.fromkeys(as_text))})
+    source = read_source(request, frame, named)
     notes, source.attrs = source.attrs.get("notes", []), {}
     with located(request.file or "The frame"):
         require(source, [*named, *request.reading.get("as_text", ())])

@@ -86,6 +86,9 @@ class RankedTable:
         if self.suspects:
             return f"Check {listed(self.suspects, 3)} for a leak before you rely on this ranking."
         clear = self._clear()
+        if not clear and self.measured.steady_leader and self.measured.p_value < chance.LEVEL / 5:
+            leader = listed([self.measured.steady_leader])
+            return f"The model relies on {leader} most, but how much is uncertain: every column's interval includes 0."
         if not clear:
             return "The model beats chance, but the order is uncertain: every column's interval includes 0."
         if len(clear) > MOST_IN_HEADLINE:

@@ -29,6 +29,7 @@ class Shuffle(FallInScore):
         "the mean loss after shuffling; or that over the loss before.",
     )
     within: str | None = Field(None, description="A column, before `one_hot`, whose values are strata to shuffle in.")
+    conditional: bool = Field(False, description="Shuffle among rows that are alike in the other inputs.")
     intervals: bool = Field(False, description="Add 95% intervals and p-values.")
     cover_refitting: bool = Field(
         False, description="Under cross-validation, let the intervals cover the models that another sample would give."
@@ -48,7 +49,13 @@ class Shuffle(FallInScore):
     def shuffling(self, context: Context) -> "Shuffling":
         from revimp.importance.shuffle.cross_validation import Shuffling
 
-        return Shuffling(self.repeats, context.seed, cover_refitting=self.cover_refitting, p_values=self.intervals)
+        return Shuffling(
+            self.repeats,
+            context.seed,
+            conditional=self.conditional,
+            cover_refitting=self.cover_refitting,
+            p_values=self.intervals,
+        )
 
     def run(self, context: Context) -> Values:
         splits, how = splits_of(context), self.shuffling(context)

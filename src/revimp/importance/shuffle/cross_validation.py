@@ -54,6 +54,7 @@ class Shuffling:
     random_state: Any
     n_jobs: int | None = 1
     max_samples: float = 1.0
+    conditional: bool = False
     cover_refitting: bool = False
     p_values: bool = True  # with groups of rows they take a second round of shuffles
 
@@ -140,14 +141,15 @@ class Folds:
             n_repeats=how.n_repeats,
             n_jobs=how.n_jobs,
             max_samples=how.max_samples,
+            conditional=how.conditional,
             random_state=self._random_state(number, how),
         )
         results = importances_of(job)
         nulls = {name: result.importances for name, result in results.items()}
         refusals = {name: result.refusals for name, result in results.items()}
         exchangeable = True
-        if job.clusters is not None and job.strata is not None:
-            exchangeable = strata_lie_in_groups(job.strata, job.clusters)
+        if job.clusters is not None and (job.strata is not None or job.conditional):
+            exchangeable = job.strata is not None and strata_lie_in_groups(job.strata, job.clusters)
         elif job.clusters is not None:
             results = self._across_groups(number, model, job, results)
             if how.p_values and job.repeats >= FEWEST_REPEATS:
@@ -170,14 +172,16 @@ class Folds:
         }
         if how.cover_refitting:
             rows = self.common_rows
-            common = self.job(model, rows, n_repeats=max(1, 2_000 // len(rows)), n_jobs=how.n_jobs, random_state=0)
+            repeats = max(1, 2_000 // len(rows))
+            common = self.job(model, rows, n_repeats=repeats, n_jobs=how.n_jobs, conditional=how.conditional)
             for name, result in importances_of(common).items():
                 folds[name]["on_common_rows"] = result.importances_mean
         return folds
 
     def _random_state(self, number: int, how: Shuffling) -> Any:
         """A seed serves every fold. But folds of equal size would then swap their small strata in step."""
-        if self.within is None or number == 0 or not isinstance(how.random_state, Integral):
+        in_strata = self.within is not None or how.conditional
+        if not in_strata or number == 0 or not isinstance(how.random_state, Integral):
             return how.random_state
         stream = check_random_state(how.random_state)
         for _ in range(number):

@@ -24,6 +24,7 @@ def cross_validated_importance(
     max_samples: float = 1.0,
     groups: Mapping[Any, Any] | None = None,
     within: Any = None,
+    conditional: bool = False,
     cover_refitting: bool = False,
     progress: bool | None = None,
 ) -> Any:
@@ -42,7 +43,7 @@ def cross_validated_importance(
     )
     refitting = Refitting(estimator, X, y, cv, row_groups, sample_weight, within)
     find_units(refitting.table, groups)  # a mistake in `groups` should not wait for the first fit
-    how = Shuffling(n_repeats, random_state, n_jobs, max_samples, cover_refitting)
+    how = Shuffling(n_repeats, random_state, n_jobs, max_samples, conditional, cover_refitting)
     folds, estimators, found = refitting.folds, [], []
     with progress_bar(progress, "Folds") as advance:
         for number in range(len(folds.splits)):

@@ -60,10 +60,14 @@ class Uncertainty:
                 "Call to_frame() before changing either, or to_frame(intervals=False) now."
             )
         if isinstance(route, FromPredictions) and isinstance(metric := route.metrics[name], Fused):
-            return _from_influence(_small_strata_as_clusters(job, 1), route, metric)
+            return _from_influence(job, route, metric)
         if not _follows_the_rows(job, name):
             warnings.warn(NO_INTERVAL, stacklevel=2)
             return np.full(len(job.units), np.nan), np.ones(len(job.units))
+        if job.conditional:  # the runs stay as they are: found anew, they would fit a resample's repeated rows
+            each = [_from_resamples(job.for_unit(at), name) for at in range(len(job.units))]
+            variance, freedom = np.hstack(each)
+            return variance, freedom
         return _from_resamples(job, name)
 
 
@@ -71,7 +75,9 @@ def _follows_the_rows(job: ShuffleJob, name: Name) -> bool:
     """Whether other selections of the rows can be scored: not by a scorer that holds a weight for each position."""
     random, rows = np.random.default_rng(0), job.table.rows
     # With the targets mixed up every row has an error of its own, so that weights in the wrong place show.
-    mixed = replace(job, y=take_rows(job.y, random.permutation(rows)), names=[], units=[], progress=False)
+    mixed = replace(
+        job, y=take_rows(job.y, random.permutation(rows)), names=[], units=[], progress=False, conditional=False
+    )
 
     def score(chosen: np.ndarray) -> float:
         return run(mixed.on_rows(chosen, population=len(chosen)))[name].baseline
@@ -116,6 +122,7 @@ def _from_influence(job: ShuffleJob, route: FromPredictions, metric: Fused) -> t
         used = np.array([route.predictor.change(unit) is not None for unit in job.units])
         return np.where(used, np.inf, 0), np.ones(len(used))
     before = metric.influence(response)[0]
+    _ = job.runs  # found once, before the threads start
     found = []
     route.threads = min(route.threads, max(1, HELD_VALUES // (ARRAYS_PER_THREAD * route.predictor.raw.size)))
     with progress_bar(job.progress, "Intervals") as advance, own_threads(route):
@@ -130,8 +137,11 @@ def _one_unit(
     job: ShuffleJob, route: FromPredictions, metric: Fused, before: np.ndarray, donors: np.ndarray, unit: Unit
 ) -> tuple[float, float]:
     predictor, (repeats, rows) = route.predictor, donors.shape
-    if (change := predictor.change(unit)) is None:
+    change = predictor.change(unit)
+    if change is None:
         return 0.0, 1.0
+    donors = job.donors_of(unit, donors, route.compiled)
+    job = _small_strata_as_clusters(replace(job, strata=job.strata_of(unit), conditional=False), 1)
     received, both = np.zeros(rows), np.zeros(rows if job.clusters is None else job.clusters.max() + 1)
     received_squares = both_squares = 0.0
     for block in spans(repeats, route.held_repeats):
@@ -186,7 +196,8 @@ def _from_resamples(job: ShuffleJob, name: Name) -> tuple[np.ndarray, np.ndarray
                     job.on_rows(rows, population=len(rows), repeats=RESAMPLE_REPEATS, seed=seed, progress=False)
                 )
             except ValueError as error:  # a resample may lack a class
-                if (failures := failures + 1) > 2 * RESAMPLES:
+                failures += 1
+                if failures > 2 * RESAMPLES:
                     raise InputError(
                         f"Most resamples of the rows cannot be scored, so there is no interval: {error} "
                         "Use more rows, or to_frame(intervals=False)."
