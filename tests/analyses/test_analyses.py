@@ -182,7 +182,7 @@ def test_all_network_methods_and_their_comparison(analyse):
         (FRAME, {"kind": "estimator", "path": "sklearn.svm.Nope"}, {}, "cannot import"),
         (FRAME, {"kind": "glm"}, {"metric": "rsme"}, "no metric 'rsme'. Did you mean 'rmse'"),
         (FRAME, {"kind": "glm", "family": "binomial"}, {}, "two values, not 200"),
-        (FRAME.assign(a="x"), {"kind": "glm"}, {}, "'a' does not hold numbers. Add a `one_hot`"),
+        (FRAME.assign(a="x"), {"kind": "mlp"}, {}, "'a' does not hold numbers. Add a `one_hot`"),
         (FRAME.assign(a=FRAME.a.mask(FRAME.index == 4)), {"kind": "glm"}, {}, "'a' is missing or infinite in row 5"),
         (FRAME.assign(y=FRAME.y.mask(FRAME.index == 4)), {"kind": "glm"}, {}, "'y' is missing in row 5"),
     ],
