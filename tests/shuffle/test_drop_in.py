@@ -18,6 +18,8 @@ from sklearn.inspection import permutation_importance as theirs
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
 from sklearn.metrics import check_scoring, f1_score, fbeta_score, get_scorer_names, make_scorer, mean_squared_error
 from sklearn.model_selection import GridSearchCV
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
@@ -112,7 +114,8 @@ def test_a_search_scores_as_it_was_told(scoring, fast):
         (Ridge(), "linear"),
         (RandomForestRegressor(4), "trees"),
         (MLPRegressor(max_iter=5), "mlp"),
-        (KNeighborsRegressor(), "batched"),
+        (KNeighborsRegressor(), "neighbours"),
+        (MultiOutputRegressor(Ridge()), "combined (linear)"),
     ],
 )
 def test_several_outputs(model, path, fast):
@@ -205,7 +208,9 @@ def test_a_model_that_writes_to_its_input_does_not_reach_ours(frame, either):
         np.testing.assert_array_equal(X, before)
 
 
-@pytest.mark.parametrize("model", [LGBMClassifier(n_estimators=9, verbose=-1), LogisticRegression(), SVC()])
+@pytest.mark.parametrize(
+    "model", [LGBMClassifier(n_estimators=9, verbose=-1), LogisticRegression(), SVC(), GaussianNB()]
+)
 def test_threads_and_block_sizes_change_nothing(model, fast, monkeypatch):
     X, y = numeric(2_500, classes=2)
     options = {"scoring": "roc_auc", "n_repeats": 11, "random_state": 0}

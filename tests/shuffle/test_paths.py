@@ -22,6 +22,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import accuracy_score, log_loss, r2_score, roc_auc_score
+from sklearn.naive_bayes import BernoulliNB
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import SVC
@@ -174,7 +175,9 @@ def encoder(text, **options):
             "linear",
         ),
         ([make_column_transformer((TfidfVectorizer(), "note"), ("passthrough", [3])), LogisticRegression()], "linear"),
-        ([encoder(pre.OneHotEncoder()), PCA(3), LogisticRegression()], "batched"),
+        ([encoder(pre.OneHotEncoder()), PCA(3), LogisticRegression()], "linear"),
+        ([encoder(pre.OneHotEncoder()), PCA(3), RandomForestClassifier(2)], "batched"),
+        ([encoder(pre.OneHotEncoder(), sparse_threshold=1), SVC(probability=True)], "kernel"),
     ],
 )
 def test_pipelines_encode_once(steps, path):
@@ -217,7 +220,7 @@ def test_a_variable_of_many_dummies():
 
 def test_a_sparse_encoding_before_an_unknown_model_is_batched_whole():
     X, y = mixed()
-    model = make_pipeline(encoder(pre.OneHotEncoder(), sparse_threshold=1), SVC()).fit(X, y)
+    model = make_pipeline(encoder(pre.OneHotEncoder(), sparse_threshold=1), BernoulliNB()).fit(X, y)
     assert_same(FrozenEstimator(model), X, y, scoring="roc_auc", path="batched")
 
 

@@ -1,13 +1,29 @@
 """Drawn models, data and metrics: each fast path is taken and gives scikit-learn's numbers."""
 
 import os
+from functools import partial
 
 import lightgbm
 import numpy as np
 import pytest
 import xgboost
-from sklearn import discriminant_analysis, ensemble, linear_model, neural_network, svm, tree
+from sklearn import (
+    calibration,
+    compose,
+    decomposition,
+    discriminant_analysis,
+    ensemble,
+    linear_model,
+    multiclass,
+    neighbors,
+    neural_network,
+    preprocessing,
+    svm,
+    tree,
+)
+from sklearn.inspection import permutation_importance as theirs
 from sklearn.metrics import get_scorer
+from sklearn.pipeline import make_pipeline
 
 from revimp import permutation_importance
 from tests.shuffle.support import assert_same, by_loop, shuffles
@@ -46,6 +62,22 @@ class Draw:
                 X[first:, column][self.random.random(len(X) - first) < 0.15] = np.nan
         X = X.astype(self.one(np.float64, np.float32), order=self.one("C", "F"))
         return X[:240], y[:240], X[240:], y[240:]
+
+    def harsh_data(self):
+        """Unscaled clusters, so that shuffled rows lie far from all training rows and get extreme predictions.
+
+        Column 1 nearly copies column 0, column 3 is constant, and column 4 has a level with a large effect that only
+        three test rows have.
+        """
+        cluster = self.random.integers(3, size=1_900)
+        X = self.random.uniform(-100, 100, (3, 6))[cluster] + 10 * self.random.standard_normal((len(cluster), 6))
+        X[:, 1], X[:, 3] = X[:, 0] + self.random.standard_normal(len(X)), 7
+        X[:, 4] = self.random.integers(3, size=len(X))
+        X[[*range(0, 300, 30), 301, 902, 1_503], 4] = 3
+        y = 20 + X[:, 0] / 10 + self.random.random(len(X)) + 300 * (X[:, 4] == 3)
+        if self.classes:
+            y = (cluster + (X[:, 4] == 3)) % self.classes
+        return X[:300], y[:300], X[300:], y[300:]
 
 
 def lightgbm_model(draw):
@@ -115,7 +147,87 @@ def mlp_model(draw):
     return draw.task(neural_network.MLPRegressor, neural_network.MLPClassifier, **options), "mlp", {}
 
 
+def svm_model(draw):
+    kernel = draw.one("rbf", "rbf", "poly", "sigmoid", "linear")
+    pair = draw.one((svm.SVR, svm.SVC), (svm.NuSVR, partial(svm.NuSVC, nu=0.8)))
+    model = draw.task(*pair, kernel=kernel, degree=draw.one(2, 3, 4), coef0=draw.one(0, 0.5), max_iter=2_000)
+    if draw.classes:
+        model.set_params(**draw.one({}, {"break_ties": True}, {"probability": True}, {"probability": True}))
+    return model, "linear" if kernel == "linear" else "kernel", {}
+
+
+def neighbours_model(draw):
+    options = {"n_neighbors": draw.one(1, 4, 9), "weights": draw.one("uniform", "distance"), "p": draw.one(1, 2, 2)}
+    options["algorithm"] = draw.one("brute", "kd_tree", "ball_tree")
+    return draw.task(neighbors.KNeighborsRegressor, neighbors.KNeighborsClassifier, **options), "neighbours", {}
+
+
+def committee_model(draw):
+    if draw.one(True, False):
+        member = draw.task(tree.DecisionTreeRegressor, tree.DecisionTreeClassifier, max_depth=draw.one(1, 3))
+        return (
+            draw.task(ensemble.AdaBoostRegressor, ensemble.AdaBoostClassifier, estimator=member, n_estimators=7),
+            "trees",
+            {},
+        )
+    options = {"n_estimators": 5, "max_features": draw.one(1.0, 0.6), "bootstrap_features": draw.one(True, False)}
+    return draw.task(ensemble.BaggingRegressor, ensemble.BaggingClassifier, **options), "trees", {}
+
+
+def composite_model(draw):
+    boosted = draw.task(lightgbm.LGBMRegressor, lightgbm.LGBMClassifier, n_estimators=5, verbose=-1, n_jobs=1)
+    linear = draw.task(linear_model.Ridge, linear_model.LogisticRegression)
+    members = [("boosted", boosted), ("linear", linear)]
+    both, trees = "combined (linear + trees)", "combined (trees)"
+    if draw.classes:
+        choices = [
+            (calibration.CalibratedClassifierCV(boosted, cv=2, method=draw.one("sigmoid", "isotonic")), trees),
+            (ensemble.VotingClassifier(members, voting=draw.one("soft", "hard"), weights=[2, 1]), both),
+            (ensemble.StackingClassifier(members, cv=2, passthrough=draw.one(True, False)), both),
+            (ensemble.BaggingClassifier(linear, n_estimators=3, max_features=4), "combined (linear)"),
+            (multiclass.OneVsRestClassifier(boosted), trees),
+        ]
+    else:
+        choices = [
+            (ensemble.VotingRegressor(members, weights=[2, 1]), both),
+            (ensemble.StackingRegressor(members, cv=2, passthrough=draw.one(True, False)), both),
+            (ensemble.AdaBoostRegressor(linear, n_estimators=3), "combined (linear)"),
+            (compose.TransformedTargetRegressor(boosted, func=np.log, inverse_func=np.exp), trees),
+        ]
+    return *draw.one(*choices), {}
+
+
+def projected_model(draw):
+    steps = draw.one(
+        [decomposition.PCA(3, whiten=draw.one(True, False))],
+        [decomposition.TruncatedSVD(3), preprocessing.StandardScaler()],
+        [decomposition.PCA(4), preprocessing.MinMaxScaler()],
+    )
+    return make_pipeline(*steps, draw.task(linear_model.Ridge, linear_model.LogisticRegression)), "linear", {}
+
+
 FAMILIES = [lightgbm_model, xgboost_model, forest_model, boosting_model, histogram_model, linear_model_, mlp_model]
+FAMILIES += [svm_model, neighbours_model, committee_model, composite_model, projected_model]
+
+
+def saturated_model(draw):
+    """On unscaled data its decisions run into the thousands."""
+    return linear_model.SGDClassifier(loss="log_loss") if draw.classes else svm.LinearSVR(), None, {}
+
+
+def categorical_model(draw):
+    model = draw.task(tree.DecisionTreeRegressor, tree.DecisionTreeClassifier, max_depth=4)
+    takes_categories = "categorical_features" in model.get_params() and draw.classes < 3
+    return model.set_params(categorical_features=[4]) if takes_categories else model, None, {}
+
+
+def quantiles_model(draw):
+    draw.classes = 0
+    options = {"objective": "reg:quantileerror", "quantile_alpha": [0.05, 0.95], "n_estimators": 30, "max_depth": 3}
+    return xgboost.XGBRegressor(**options, n_jobs=1), None, {}
+
+
+HARSH_FAMILIES = [*FAMILIES, saturated_model, categorical_model, quantiles_model]
 
 
 def drawn(family, seed):
@@ -147,6 +259,10 @@ def test_equal_to_scikit_learn(family, seed):
     ranking = draw.one("roc_auc", "roc_auc", "average_precision") if draw.classes == 2 else "roc_auc_ovr"
     if draw.classes > 2 and not (hasattr(model, "predict_proba") and np.allclose(model.predict_proba(X).sum(1), 1)):
         ranking = "neg_mean_absolute_error"
+    has_scores = hasattr(model, "decision_function") or hasattr(model, "predict_proba")
+    # AdaBoost's votes are often equal but for the order of the classes, and then rounding ranks the probabilities.
+    if not has_scores or (draw.classes > 2 and isinstance(model, ensemble.AdaBoostClassifier)):
+        ranking = "neg_mean_absolute_error"
     scoring = [draw.one(*LABELS, *["f1"] * 3 * (draw.classes == 2)), ranking]
     try:
         assert_same(model, X, y, scoring=scoring, path=path, tolerance=tolerance, **options)
@@ -155,19 +271,48 @@ def test_equal_to_scikit_learn(family, seed):
         assert_same(model, X, y, scoring=scoring, path=path, tolerance=tolerance + slack, **options)
 
 
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
+@pytest.mark.parametrize("family", HARSH_FAMILIES)
+def test_harsh_data_gives_scikit_learns_numbers_on_whichever_path(family, seed):
+    draw = Draw(3 * (1000 * HARSH_FAMILIES.index(family) + seed // 3) + seed % 3)
+    model, _, fit_options = family(draw)
+    if "random_state" in model.get_params():
+        model.set_params(random_state=seed)
+    X, y, X_test, y_test = draw.harsh_data()
+    model.fit(X, y, **fit_options)
+    if family is quantiles_model:
+        y_test = np.column_stack([y_test, y_test])
+    options = {"scoring": smooth_metric(draw, model), "n_repeats": 3, "random_state": 0}
+    try:
+        expected = theirs(model, X_test, y_test, **options).importances
+    except ValueError:  # the model itself predicts NaN
+        with pytest.raises(ValueError, match="NaN"):
+            permutation_importance(model, X_test, y_test, **options)
+        return
+    tolerance = 1e-5 if isinstance(model, xgboost.XGBModel) else 1e-9
+    result = permutation_importance(model, X_test, y_test, **options)
+    np.testing.assert_allclose(
+        result.importances, expected, rtol=tolerance, atol=tolerance * max(1, abs(result.baseline))
+    )
+
+
 def rows_tied_by_rounding(model, X, repeats):
     """The most rows of any shuffled table whose order, or class, rests on the last bits of the model's own sums."""
     counts = []
 
-    def count(table):
-        scores = (getattr(model, "decision_function", None) or model.predict_proba)(table).reshape(len(table), -1)
+    def count(method, table):
+        scores = method(table).reshape(len(table), -1)
         noise = 8 * np.finfo(scores.dtype).eps * np.abs(scores).max()
         gaps = np.diff(np.sort(scores, axis=0), axis=0)
         tops = np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)
         counts.append(np.sum((gaps > 0) & (gaps < noise)) + np.sum((tops > 0) & (tops < noise)))
         return 0
 
-    by_loop(count, X, np.arange(X.shape[1])[:, None], shuffles(len(X), repeats, 0))
+    for name in ("decision_function", "predict_proba"):
+        if hasattr(model, name):
+            by_loop(
+                partial(count, getattr(model, name)), X, np.arange(X.shape[1])[:, None], shuffles(len(X), repeats, 0)
+            )
     return max(counts)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
-from sklearn import ensemble, linear_model, tree
+from sklearn import ensemble, linear_model, neighbors, svm, tree
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_blobs
 from sklearn.inspection import permutation_importance as theirs
@@ -222,6 +222,8 @@ def users_of_private_names():
         (ensemble.GradientBoostingRegressor(n_estimators=2), X, y),
         (ensemble.HistGradientBoostingRegressor(max_iter=2), X, y),
         (lightgbm.LGBMRegressor(n_estimators=2, verbose=-1, n_jobs=1), frame, y),
+        (svm.SVC(probability=True), X, y > 0),
+        (neighbors.KNeighborsRegressor(), X, y),
     ]
     options = {"n_repeats": 1, "random_state": 0}
     return [(model.fit(X, y), X, y, theirs(model, X, y, **options).importances) for model, X, y in cases]
@@ -242,6 +244,7 @@ def test_a_renamed_private_name_leaves_the_numbers_right(name, users_of_private_
         np.testing.assert_allclose(result.importances, expected, atol=1e-9)
         refusals += result.refusals
     assert {ValueError, TypeError} <= set(private.invalid_parameter_error().__mro__)
+    assert private.bagged_rows(object()) is None
     aliases = private.lightgbm_aliases()
     assert aliases is None or aliases["eta"] == "learning_rate"
-    assert refusals or aliases is None or name == "_param_validation"
+    assert refusals or aliases is None or name in ("_param_validation", "_n_samples")

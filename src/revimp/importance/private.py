@@ -96,6 +96,29 @@ def histogram_boosting_parts(model: Any) -> HistogramBoostingParts:
     )
 
 
+def bagged_rows(model: Any) -> int | None:
+    """How many rows a forest or bagging of scikit-learn's was fitted on; None if it no longer tells."""
+    return getattr(model, "_n_samples", None)
+
+
+@_if_present
+def svm_gamma(model: Any) -> float:
+    """The number that "scale" or "auto" stood for."""
+    return model._gamma
+
+
+@_if_present
+def svm_platt_scaling(model: Any) -> tuple[Any, Any]:
+    """The slope and the offset for each pair of classes."""
+    return model._probA, model._probB
+
+
+@_if_present
+def neighbours_training_data(model: Any) -> tuple[Any, Any]:
+    """The points and their targets. A classifier's are positions in its `classes_`."""
+    return model._fit_X, model._y
+
+
 @_if_present
 def lightgbm_frame_values(frame: Any, booster: Any) -> Any:
     """A pandas frame as the array that LightGBM predicts from."""

@@ -97,14 +97,8 @@ class Replayed(Metric):
 
     def score(self, response: np.ndarray) -> np.ndarray:
         stand_in = _StandIn(self.estimator_type, self.classes, self.method)
-        return np.array([self.scorer(stand_in, self._native(each), self.y, **self.options) for each in response], float)
-
-    def _native(self, outputs: np.ndarray) -> np.ndarray:
-        if self.format.labels is not None:
-            outputs = self.format.labels[outputs]
-        elif self.method == "predict_proba" and len(outputs) == 1 and not self.format.flat:
-            outputs = np.concatenate([1 - outputs, outputs])
-        return outputs[0].copy() if self.format.flat else outputs.T.copy()
+        predictions = (self.format.native(each, self.method) for each in response)
+        return np.array([self.scorer(stand_in, each, self.y, **self.options) for each in predictions], float)
 
 
 class _StandIn:

@@ -20,11 +20,9 @@ from revimp.importance.shuffle.metrics import confusion, losses, ranks
 from revimp.importance.shuffle.metrics.base import Fused, Metric, Target
 from revimp.importance.shuffle.metrics.custom import PredictionMetric, Replayed, Supplied
 from revimp.importance.shuffle.models.adapters import Adapter, BoosterClassifier
-from revimp.importance.shuffle.models.predictor import Predictor, known_class, positions
+from revimp.importance.shuffle.models.predictor import METHODS, Predictor, known_class, positions
 from revimp.importance.shuffle.models.wrappers import SEARCHES, unwrapped
 from revimp.importance.unsupported import Unsupported
-
-METHODS = ("predict", "predict_proba", "decision_function")
 
 _REGRESSION: dict[Any, tuple[Callable[[Target], Fused], int]] = {
     sk.r2_score: (losses.RSquared, 1),

@@ -1,5 +1,6 @@
 """The general paths, which call the model itself: on batches of rows where that is safe, else table by table."""
 
+import threading
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -23,6 +24,9 @@ from revimp.importance.threads import spans
 FEW_SHUFFLES = 12  # with fewer, probing whether the model takes batches costs more than it saves
 BATCH_ROWS = 16_384
 BATCH_VALUES = 500_000
+
+# For fast paths that call a model from their threads. scikit-learn changes the process's warning filters as it works.
+one_call_at_a_time = threading.RLock()
 
 
 def own_response(
@@ -93,6 +97,9 @@ class General(Predictor):
             if (np.abs(again - self.raw[0][:, rows]) > 8 * self.noise[:, rows]).any():
                 return False
         return True
+
+    def raw_for(self, data: Any) -> np.ndarray:
+        return self._call(data)[None]
 
     def respond(self, raw: np.ndarray, method: str) -> np.ndarray:
         start = sum(self.formats[each].outputs for each in self.methods[: self.methods.index(method)])

@@ -1,6 +1,5 @@
 """Linear and generalised linear models: a shuffle swaps one term of a sum."""
 
-import threading
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -13,7 +12,17 @@ from revimp.importance.shuffle.jit import aligned, frozen
 from revimp.importance.shuffle.job import ShuffleJob
 from revimp.importance.shuffle.models import linear_kernels as kernels
 from revimp.importance.shuffle.models import links
-from revimp.importance.shuffle.models.predictor import Links, Predictor, Swap, Unsupported, numbers, rounder
+from revimp.importance.shuffle.models.predictor import (
+    Links,
+    Predictor,
+    Swap,
+    ThreadRoom,
+    Unsupported,
+    known_class,
+    numbers,
+    rounder,
+)
+from revimp.importance.shuffle.models.wrappers import SELECTORS, steps_of
 from revimp.importance.shuffle.tables import Unit
 from revimp.importance.threads import in_threads, spans, useful_threads
 
@@ -72,7 +81,7 @@ class Linear(Predictor):
     def __init__(self, sums: Sums, responses: Links) -> None:
         self.sums, self.links, self.raw = sums, responses, sums.total[None]
         self.repeats_at_once = max(1, 100_000 // self.raw.size)
-        self.room = threading.local()
+        self.room = ThreadRoom()
 
     def raw_for(self, data: Any) -> np.ndarray:
         return self.sums.total_for(numbers(data))[None]
@@ -128,16 +137,46 @@ def _swapped(rest: np.ndarray, terms: np.ndarray, donors: np.ndarray) -> np.ndar
 
 
 def convert(model: Any, data: Any, threads: int) -> Linear:
-    kind = type(model).__name__
+    """`model` may be a pipeline of linear steps, such as PCA, that ends in a linear model."""
+    *steps, model = steps_of(model)
     coefficients = model.coef_.toarray() if sparse.issparse(model.coef_) else np.atleast_2d(model.coef_)
-    if kind in ("GammaRegressor", "PoissonRegressor", "TweedieRegressor"):
-        responses = links.regressor(private.linear_model_link(model))
-    elif not hasattr(model, "classes_"):
-        responses = {"predict": links.identity}
-    elif kind.startswith("Logistic") or kind == "LinearDiscriminantAnalysis":
-        responses = links.classifier(links.logistic)
-    else:
-        responses = links.classifier(links.normalised_sigmoid if getattr(model, "loss", "") == "log_loss" else None)
-    linear = Linear(Sums(numbers(data), coefficients, np.ravel(model.intercept_).astype(float), threads), responses)
-    linear.single = coefficients.dtype == linear.sums.values.dtype == np.float32
+    values, intercept = numbers(data), np.ravel(model.intercept_).astype(float)
+    single = values.dtype == np.float32 and (bool(steps) or coefficients.dtype == np.float32)
+    for step in reversed(steps):
+        coefficients, shift = _through(step, coefficients.astype(float))
+        intercept = intercept + shift
+    linear = Linear(Sums(values, coefficients, intercept, threads), _links(model))
+    linear.single = single
     return linear
+
+
+def _through(step: Any, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+    """Coefficients for a linear step's inputs from those for its outputs, and what the step adds to the intercept."""
+    kind = known_class(step)
+    if kind in ("PCA", "IncrementalPCA"):
+        scale = np.sqrt(step.explained_variance_) if step.whiten else 1
+        coefficients = (coefficients / scale) @ step.components_
+        return coefficients, -coefficients @ step.mean_
+    if kind in ("TruncatedSVD", "GaussianRandomProjection"):
+        return coefficients @ step.components_, 0
+    if kind == "StandardScaler":
+        coefficients = coefficients / step.scale_ if step.with_std else coefficients
+        return coefficients, -coefficients @ step.mean_ if step.with_mean else 0
+    if kind == "MinMaxScaler" and not step.clip:
+        return coefficients * step.scale_, coefficients @ step.min_
+    if kind in SELECTORS:
+        spread = np.zeros((len(coefficients), len(step.get_support())))
+        spread[:, step.get_support()] = coefficients
+        return spread, 0
+    raise Unsupported(f"its step {type(step).__name__} is not known to be linear")
+
+
+def _links(model: Any) -> Links:
+    kind = type(model).__name__
+    if kind in ("GammaRegressor", "PoissonRegressor", "TweedieRegressor"):
+        return links.regressor(private.linear_model_link(model))
+    if not hasattr(model, "classes_"):
+        return {"predict": links.identity}
+    if kind.startswith("Logistic") or kind == "LinearDiscriminantAnalysis":
+        return links.classifier(links.logistic)
+    return links.classifier(links.normalised_sigmoid if getattr(model, "loss", "") == "log_loss" else None)

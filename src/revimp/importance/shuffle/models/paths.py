@@ -10,11 +10,12 @@ from scipy import sparse
 
 from revimp.importance.shuffle.job import ShuffleJob
 from revimp.importance.shuffle.models.adapters import Adapter
+from revimp.importance.shuffle.models.composite import Composite
 from revimp.importance.shuffle.models.general import General
 from revimp.importance.shuffle.models.predictor import Predictor, Swap, classes_of
 from revimp.importance.shuffle.models.proof import prove
 from revimp.importance.shuffle.models.vetting import family_of, require_known
-from revimp.importance.shuffle.models.wrappers import encoded
+from revimp.importance.shuffle.models.wrappers import encoded, steps_of
 from revimp.importance.shuffle.tables import InputTable, Unit, as_table
 from revimp.importance.threads import no_library_threads, thread_count
 from revimp.importance.unsupported import Unsupported
@@ -25,8 +26,8 @@ SMALL_CELLS = 20_000  # a job this small ends sooner than numba loads
 class Encoded(Predictor):
     """A predictor on a pipeline's encoded table, asked about the pipeline's own columns."""
 
-    def __init__(self, inner: Predictor, source: np.ndarray) -> None:
-        self.inner, self.source = inner, source
+    def __init__(self, pipeline: Any, inner: Predictor, source: np.ndarray) -> None:
+        self.pipeline, self.inner, self.source, self.single = pipeline, inner, source, inner.single
         self.path = f"encoded once, {inner.path}"
         self.raw, self.formats, self.classes = inner.raw, inner.formats, inner.classes
         self.compiled, self.threads, self.repeats_at_once = inner.compiled, inner.threads, inner.repeats_at_once
@@ -36,6 +37,9 @@ class Encoded(Predictor):
 
     def change(self, unit: Unit) -> Swap | None:
         return self.inner.change(self._columns(unit))
+
+    def raw_for(self, data: Any) -> np.ndarray:
+        return self.inner.raw_for(encoded(self.pipeline, as_table(data))[1])
 
     def respond(self, raw: np.ndarray, method: str) -> np.ndarray:
         return self.inner.respond(raw, method)
@@ -62,23 +66,25 @@ class PathFinder:
         """Raises `Unsupported` if the model's output is nothing that a metric here can take."""
         if not self.job.units:
             return self._general(model, table, methods)
-        estimator, data, source = encoded(model, table)
+        estimator, data, source = (model, table.data, None) if sparse.issparse(table.data) else encoded(model, table)
         predictor = self._fast(estimator, data, methods)
         if predictor is None:
             if sparse.issparse(data):
                 return self._general(model, table, methods)
             predictor = self._general(estimator, as_table(data), methods)
-        return predictor if source is None else Encoded(predictor, source)
+        return predictor if source is None else Encoded(model, predictor, source)
 
     def _general(self, estimator: Any, table: InputTable, methods: list[str]) -> General:
         shuffles = len(self.job.units) * self.job.repeats
+        if sparse.issparse(table.data):
+            raise Unsupported("one of its members has no fast path for a sparse table")
         strata = self.job.strata is not None or self.job.conditional
         return General(estimator, table, methods, shuffles=shuffles, strata=strata)
 
     def _fast(self, estimator: Any, data: Any, methods: list[str]) -> Predictor | None:
         try:
             with no_library_threads():
-                predictor = self._convert(estimator, data)
+                predictor = self._convert(estimator, data, methods)
                 predictor.classes, predictor.threads = classes_of(estimator), self.threads
                 prove(predictor, estimator, data, methods)
         except Exception as error:  # if the table is at fault, the next path lets the model itself say so
@@ -88,13 +94,18 @@ class PathFinder:
             return None
         return predictor
 
-    def _convert(self, estimator: Any, data: Any) -> Predictor:
-        module = family_of(estimator)
+    def _convert(self, estimator: Any, data: Any, methods: list[str]) -> Predictor:
+        *steps, last = steps_of(estimator)
+        module = family_of(last)
         if module is None:
-            raise Unsupported("no fast path knows this class")
+            raise Unsupported(f"there is no fast path for {type(last).__name__ if steps else 'it'}")
+        if steps and module != "linear":
+            raise Unsupported(f"its step {type(steps[0]).__name__} cannot be applied once for all shuffles")
         if self.job.failure is not None:
             raise Unsupported(self.job.failure)
         if is_small(self.job):
             raise Unsupported("the job is too small to need a fast path")
-        require_known(estimator)
-        return import_module(f"{__package__}.{module}").convert(estimator, data, self.threads)
+        if module == "composite":
+            return Composite(last, data, methods, self.best)
+        require_known(last)
+        return import_module(f"{__package__}.{module}").convert(estimator if steps else last, data, self.threads)

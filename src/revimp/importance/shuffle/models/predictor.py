@@ -1,6 +1,7 @@
 """What the engine asks of a model family."""
 
 import math
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 Link = Callable[[np.ndarray], np.ndarray]
 Links = dict[str, Link]
 
-_BEHAVIOUR = frozenset(("predict", "predict_proba", "decision_function", "transform"))
+METHODS = ("predict", "predict_proba", "decision_function")
+_BEHAVIOUR = frozenset((*METHODS, "transform"))
 
 
 class NotFinite(Unsupported, InputError):
@@ -36,6 +38,14 @@ class Format:
     flat: bool
     dtype: np.dtype
     labels: np.ndarray | None  # if it returns labels: the classes that the response's positions refer to
+
+    def native(self, outputs: np.ndarray, method: str) -> np.ndarray:
+        """A new array as the method itself returns it, from a response [outputs, rows]."""
+        if self.labels is not None:
+            outputs = self.labels[outputs]
+        elif method == "predict_proba" and len(outputs) == 1 and not self.flat:
+            return np.stack([1 - outputs[0], outputs[0]], axis=1)
+        return outputs[0].copy() if self.flat else outputs.T.copy()
 
 
 @dataclass(frozen=True)
@@ -78,6 +88,11 @@ class Predictor(ABC):
             raise NotFinite(f"The model's {method} is not finite on some shuffled rows.")
         return response
 
+    def margins(self, raw: np.ndarray) -> np.ndarray:
+        """For raw predictions [outputs, rows] of a classifier: how far each row is from a tie between two classes."""
+        ordered = np.sort(raw, axis=0)
+        return ordered[-1] - ordered[-2] if len(raw) > 1 else np.abs(ordered[0])
+
     def steps(self, units: int, repeats: int) -> float:
         """Roughly how many elementary steps one row takes to predict and score, for one of so many units."""
         return 3 * repeats * self.raw.shape[1]
@@ -87,9 +102,17 @@ class Predictor(ABC):
         return None
 
 
+class ThreadRoom(threading.local):
+    """Each thread's own memory to work in. A copy for another process starts empty."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return ThreadRoom, ()
+
+
 def known_class(model: Any) -> str | None:
     """The class's name if it is a library's own and untouched. A subclass may predict anything."""
-    if library(model) not in ("sklearn", "lightgbm", "xgboost") or _BEHAVIOUR & getattr(model, "__dict__", {}).keys():
+    is_known = library(model) in ("sklearn", "lightgbm", "xgboost") or type(model).__module__ == "imblearn.pipeline"
+    if not is_known or _BEHAVIOUR & getattr(model, "__dict__", {}).keys():
         return None
     return type(model).__name__
 

@@ -34,7 +34,7 @@ def prove(predictor: Predictor, estimator: Any, data: Any, methods: list[str]) -
         work = as_table(probe).copy()  # a model may write to its input
         own, predictor.formats[method] = own_response(estimator, method, work, predictor.classes, **predictor.options)
         own = own[-1:] if method == "predict_proba" and len(own) == 2 else own
-        if not _agree(predictor.respond(raw, method)[0], own, raw[0], predictor.single or own.dtype == np.float32):
+        if not _agree(predictor, raw, method, own):
             raise Unsupported(f"its own {method} gives other values on a sample of rows, plain and shuffled")
 
 
@@ -63,12 +63,12 @@ def _plain_then_shuffled(data: Any, rows: np.ndarray) -> Any:
     return probe
 
 
-def _agree(ours: np.ndarray, own: np.ndarray, raw: np.ndarray, single: bool) -> bool:
+def _agree(predictor: Predictor, raw: np.ndarray, method: str, own: np.ndarray) -> bool:
+    ours = predictor.respond(raw, method)[0]
     if ours.shape != own.shape:
         return False
     if own.dtype.kind == "f":
-        return bool((np.abs(ours - own) <= (3e-5 if single else 1e-10) * rounding_scale(own)).all())
+        tolerance = 3e-5 if predictor.single or own.dtype == np.float32 else 1e-10
+        return bool((np.abs(ours - own) <= tolerance * rounding_scale(own)).all())
     # Rounding decides between classes that are tied.
-    ordered = np.sort(raw[:, (ours != own)[0]], axis=0)
-    gaps = ordered[-1] - ordered[-2] if len(raw) > 1 else np.abs(ordered[0])
-    return bool((gaps < 1e-6).all())
+    return bool((predictor.margins(raw[0][:, (ours != own).any(axis=0)]) < 1e-6).all())

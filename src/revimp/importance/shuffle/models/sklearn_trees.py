@@ -17,8 +17,7 @@ from revimp.importance.shuffle.models.forest import (
 )
 from revimp.importance.shuffle.models.predictor import Links, Unsupported, fitted_columns, known_class, numbers
 from revimp.importance.shuffle.models.trees import Trees
-
-_TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")
+from revimp.importance.shuffle.models.vetting import SINGLE_TREES
 
 
 def convert(model: Any, data: Any, threads: int) -> Trees:
@@ -30,7 +29,7 @@ def read(model: Any, table: Any = None) -> TreeModel:
     kind = type(model).__name__
     if kind.startswith("Hist"):
         return _histogram_boosting(model, table)
-    forest, responses = _boosting(model) if kind.startswith("Gradient") else _averaging(model)
+    forest, responses = _boosting(model) if kind.startswith("Gradient") else averaged(model)
     return TreeModel(forest, responses, single_columns)
 
 
@@ -39,7 +38,7 @@ def single_columns(data: Any) -> ColumnReader:
     return partial(column_of, numbers(data), dtype=np.float32)
 
 
-def _averaging(model: Any) -> tuple[Forest, Links]:
+def averaged(model: Any) -> tuple[Forest, Links]:
     trees = getattr(model, "estimators_", [model])
     values = np.concatenate([tree.tree_.value for tree in trees])
 
@@ -70,7 +69,7 @@ def _boosting(model: Any) -> tuple[Forest, Links]:
 
 
 def forest_of(estimators: Any, values: np.ndarray, outputs: np.ndarray, offset: np.ndarray) -> Forest:
-    if any(known_class(each) not in _TREES for each in estimators):
+    if any(known_class(each) not in SINGLE_TREES for each in estimators):
         raise Unsupported("its trees are not scikit-learn's own")
     trees = [each.tree_ for each in estimators]
     sizes = np.array([tree.node_count for tree in trees])

@@ -4,7 +4,6 @@ Each value is replaced by a code: its place among the thresholds that the model 
 one kind of test, whatever the library's rules on equality, precision and missing values.
 """
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +14,7 @@ import numpy as np
 from revimp.importance.shuffle.jit import aligned
 from revimp.importance.shuffle.models import tree_kernels as kernels
 from revimp.importance.shuffle.models.forest import ColumnReader, Forest, TreeModel
-from revimp.importance.shuffle.models.predictor import Predictor, Swap, Unsupported, rounder
+from revimp.importance.shuffle.models.predictor import Predictor, Swap, ThreadRoom, Unsupported, rounder
 from revimp.importance.shuffle.tables import Unit, find_levels
 from revimp.importance.threads import in_threads, spans, useful_threads
 
@@ -34,7 +33,7 @@ class Trees(Predictor):
         old_nodes = self._lay_out(model.forest)
         self._encode(model.forest, old_nodes, model.columns(data), threads)
         self._find_leaves(threads)
-        self.room = threading.local()
+        self.room = ThreadRoom()
 
     def _lay_out(self, forest: Forest) -> np.ndarray:
         count = np.count_nonzero(forest.left >= 0)

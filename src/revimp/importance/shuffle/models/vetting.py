@@ -80,8 +80,47 @@ _FAST_PATHS = [
         "XGBClassifier XGBRanker XGBRegressor XGBRFClassifier XGBRFRegressor",
         "colsample_bynode evals_result_ n_classes_ objective reg_lambda subsample",
     ),
+    FastPath(
+        "committees",
+        "AdaBoostClassifier AdaBoostRegressor BaggingClassifier BaggingRegressor",
+        """algorithm bootstrap bootstrap_features estimator estimator_ estimator_errors_ estimator_weights_ estimators_
+        estimators_features_ max_features max_samples n_classes_ n_estimators oob_decision_function_ oob_prediction_
+        oob_score oob_score_""",
+    ),
+    FastPath(
+        "svm",
+        "NuSVC NuSVR SVC SVR",
+        """C break_ties cache_size class_weight_ coef0 decision_function_shape degree dual_coef_ epsilon fit_status_
+        gamma intercept_ kernel nu probability shape_fit_ shrinking support_ support_vectors_""",
+    ),
+    FastPath(
+        "neighbours",
+        "KNeighborsClassifier KNeighborsRegressor",
+        """algorithm effective_metric_ effective_metric_params_ leaf_size metric metric_params n_neighbors
+        n_samples_fit_ outputs_2d_ p weights""",
+    ),
 ]
 _PATH_OF = {kind: path for path in _FAST_PATHS for kind in path.classes.split()}
+
+SINGLE_TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")
+
+# Predictors made of predictors, and where each keeps its members. Their own code combines those, whatever the options.
+MEMBERS_OF = {
+    "AdaBoostClassifier": "estimators_",
+    "AdaBoostRegressor": "estimators_",
+    "BaggingClassifier": "estimators_",
+    "BaggingRegressor": "estimators_",
+    "CalibratedClassifierCV": "calibrated_classifiers_",
+    "FixedThresholdClassifier": "estimator_",
+    "MultiOutputRegressor": "estimators_",
+    "OneVsRestClassifier": "estimators_",
+    "StackingClassifier": "estimators_",
+    "StackingRegressor": "estimators_",
+    "TransformedTargetRegressor": "regressor_",
+    "TunedThresholdClassifierCV": "estimator_",
+    "VotingClassifier": "estimators_",
+    "VotingRegressor": "estimators_",
+}
 
 
 def family_of(estimator: Any) -> str | None:
@@ -90,8 +129,11 @@ def family_of(estimator: Any) -> str | None:
         return f"{library(estimator.model)}_trees" if known_class(estimator.model) == "Booster" else None
     if library(estimator) == "revimp" and hasattr(estimator, "tree_model"):
         return "own_trees"
-    path = _PATH_OF.get(known_class(estimator) or "")
-    return None if path is None else path.module
+    kind = known_class(estimator) or ""
+    module = _PATH_OF[kind].module if kind in _PATH_OF else None
+    if module == "committees" and known_class(estimator.estimators_[0]) in SINGLE_TREES:
+        return module
+    return "composite" if kind in MEMBERS_OF else module
 
 
 def require_known(model: Any) -> None:

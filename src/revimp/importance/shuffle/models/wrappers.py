@@ -11,7 +11,7 @@ from scipy import sparse
 
 from revimp.importance import private
 from revimp.importance.shuffle.models.predictor import Unsupported, fitted_columns, known_class, numbers
-from revimp.importance.shuffle.tables import InputTable, as_table
+from revimp.importance.shuffle.tables import InputTable, as_table, library
 
 SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
 PROBE_ROWS = 64
@@ -20,7 +20,7 @@ _COLUMN_FOR_COLUMN = {
     "Binarizer", "MaxAbsScaler", "MinMaxScaler", "OrdinalEncoder", "PowerTransformer", "QuantileTransformer",
     "RobustScaler", "StandardScaler",
 }  # fmt: skip
-_SELECTORS = {
+SELECTORS = {
     "GenericUnivariateSelect", "RFE", "RFECV", "SelectFdr", "SelectFpr", "SelectFromModel", "SelectFwe", "SelectKBest",
     "SelectPercentile", "SequentialFeatureSelector", "VarianceThreshold",
 }  # fmt: skip
@@ -38,7 +38,7 @@ def unwrapped(estimator: Any) -> Any:
 
 def encoded(estimator: Any, table: InputTable) -> tuple[Any, Any, np.ndarray | None]:
     """The model behind the leading column-wise steps, its input, and the source column of each of its columns."""
-    steps = _steps(estimator)
+    steps = steps_of(estimator)
     source, done = np.arange(table.width), 0
     if len(steps) > 1 and (moved := fitted_columns(steps[0], table.data)) is not None:
         if known_class(steps[0]) != "ColumnTransformer":  # which alone is sure to pick its columns by name
@@ -95,11 +95,15 @@ def _probes_agree(data: Any, rows: int, donors: np.ndarray, lanes: np.ndarray) -
     return np.array_equal(values[0].T, values[lanes + 1, :, np.arange(len(lanes))], equal_nan=True)
 
 
-def _steps(estimator: Any) -> list[Any]:
+def steps_of(estimator: Any) -> list[Any]:
+    """The steps that take part in predicting. imbalanced-learn's samplers act only while fitting."""
     estimator = unwrapped(estimator)
     if known_class(estimator) != "Pipeline":
         return [estimator]
-    return [inner for _, step in estimator.steps if step not in (None, "passthrough") for inner in _steps(step)]
+    steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
+    if library(estimator) == "imblearn":
+        steps = [step for step in steps if not hasattr(step, "fit_resample")]
+    return [inner for step in steps for inner in steps_of(step)]
 
 
 def _sources(step: Any, width: int) -> np.ndarray:
@@ -109,7 +113,7 @@ def _sources(step: Any, width: int) -> np.ndarray:
         return columns
     if kind == "FunctionTransformer" and (step.func is None or isinstance(step.func, np.ufunc)):
         return columns
-    if kind in _SELECTORS:
+    if kind in SELECTORS:
         return step.get_support(indices=True)
     if kind == "OneHotEncoder":
         return columns.repeat(private.one_hot_widths(step))
@@ -125,7 +129,7 @@ def _sources(step: Any, width: int) -> np.ndarray:
         kept = columns if step.keep_empty_features else columns[step.statistics_ == step.statistics_]
         return np.concatenate([kept, step.indicator_.features_]) if step.add_indicator else kept
     if kind == "Pipeline":
-        for inner in _steps(step):
+        for inner in steps_of(step):
             columns = columns[_sources(inner, len(columns))]
         return columns
     if kind == "FeatureUnion":
