@@ -1,6 +1,7 @@
 """Printed numbers, orders and top sets, laid out as the cells that the table test takes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,19 +42,27 @@ def number_cells(claims: Sequence[Claim], recomputed: Recomputed) -> FamilyCells
             values[cell, np.abs(values[cell] - median) <= claim.tolerance] = median
             if abs(published[cell] - median) <= claim.tolerance:
                 published[cell] = median
-
-    family = recomputed.families.get(quantities[0].key.family, {})
-    unprinted = stacked([family[item] for item in unlisted(family, (each.key.item for each in quantities))], seeds)
-    # The source may have printed the largest, the smallest, or the largest whatever their sign.
-    for size in (np.positive, np.negative, np.abs):
-        if may_be_the_largest(size(published), size(unprinted)):
-            return FamilyCells(published, units, values, unprinted, size)
     return FamilyCells(published, units, values)
 
 
-def may_be_the_largest(published: np.ndarray, unprinted: np.ndarray) -> bool:
-    """Whether a table may be a top list: there are unprinted items, and none is above a printed one under all seeds."""
-    return len(unprinted) > 0 and not (unprinted > published.min()).all(axis=1).any()
+def top_list_cells(claims: Sequence[Claim], recomputed: Recomputed) -> FamilyCells:
+    """The same with the family's other items, over which the source may have picked the printed ones.
+
+    It may have picked the largest, the smallest, or the largest whatever their sign: whichever the others deny least.
+    """
+    cells, quantities = number_cells(claims, recomputed), [recomputed.quantities[claim.quantity] for claim in claims]
+    family = recomputed.families.get(quantities[0].key.family, {})
+    others = stacked(
+        [family[item] for item in unlisted(family, (each.key.item for each in quantities))], seeds_of(quantities)
+    )
+    size = min((np.positive, np.negative, np.abs), key=lambda each: np.sum(each(others) > each(cells.published).min()))
+    rivals = others[~always_above(size(others), size(cells.published))]
+    return replace(cells, unprinted=rivals, size=size) if len(rivals) else cells
+
+
+def always_above(unprinted: np.ndarray, published: np.ndarray) -> np.ndarray:
+    """The unprinted items that beat a printed one under every seed. They were not left out for being small."""
+    return (unprinted > published.min()).all(axis=1)
 
 
 def rank_cells(claim: Claim, recomputed: Recomputed) -> FamilyCells:

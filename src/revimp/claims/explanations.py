@@ -49,8 +49,10 @@ def _values(quantities: list[Quantity]) -> np.ndarray:
 
 def _whole_family(quantities: list[Quantity], recomputed: Recomputed) -> np.ndarray:
     seeds = seeds_of(quantities)
-    family = recomputed.families.get(quantities[0].key.family, {})
-    return stacked(list(family.values()) or quantities, None if seeds is None else seeds[:_MOST_SEEDS])
+    family = list(recomputed.families.get(quantities[0].key.family, {}).values())
+    if not family or (seeds is None and seeds_of(family) is not None):
+        return _values(quantities)
+    return stacked(family, None if seeds is None else seeds[:_MOST_SEEDS])
 
 
 def _fits(column: FamilyCells) -> bool:

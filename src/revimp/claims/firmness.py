@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from revimp.analyses.base import Ranking
-from revimp.claims.cells import may_be_the_largest, number_of, numbers_by_family, place_cells
+from revimp.claims.cells import always_above, number_of, numbers_by_family, place_cells
 from revimp.claims.claim import Claim
 from revimp.claims.gaps import P_VALUE
 from revimp.claims.monte_carlo import p_value_of
@@ -93,7 +93,7 @@ def _from_lists(claims: list[Claim], recomputed: Recomputed) -> Iterator[_Printe
     for claim, ranks in sorted(lists, key=lambda pair: len(pair[1].items)):
         family = standings(claim.quantity, recomputed.families) if claim.quantity in recomputed.families else {}
         rivals = unlisted(family, ranks.items) if ranks.top else []
-        if family.keys() >= set(ranks.items) and (ranks.ordered or rivals):
+        if family.keys() >= set(ranks.items) and (rivals or (ranks.ordered and len(ranks.items) > 1)):
             places = {item: at if ranks.ordered else 1 for at, item in enumerate(ranks.items, 1)}
             yield _PrintedRanking(claim.quantity, claim.table, places, rivals, is_set=not ranks.ordered)
 
@@ -122,7 +122,7 @@ def _from_numbers(study: Study, claims: list[Claim], recomputed: Recomputed) -> 
         order = np.lexsort((-sizes(np.array([family[item].median for item in items])), -published))
         places = _ranks(published[:, None])[:, 0]
         if places.max() > 1:
-            rivals = others if may_be_the_largest(published, unprinted) else []
+            rivals = [] if always_above(unprinted, published).any() else others
             yield _PrintedRanking(name, cells[0].table, {items[at]: int(places[at]) for at in order}, rivals, sizes)
 
 

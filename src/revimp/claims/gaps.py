@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from revimp.claims.cells import number_of, numbers_by_family
+from revimp.claims.cells import number_cells, number_of, numbers_by_family
 from revimp.claims.claim import Claim, Verdict
 from revimp.claims.explanations import explanation
 from revimp.claims.judge import Judged, by_table
@@ -30,7 +30,7 @@ def with_gaps_described(judged: Judged, recomputed: Recomputed) -> Judged:
             if not differs.any():
                 continue
             run = recomputed.as_written if all(each.as_written for each in column) else recomputed
-            pattern, cause = _pattern(column, differs), explanation(cells, differs, run)
+            pattern, cause = _pattern(column, differs, run), explanation(cells, differs, run)
             start = f"In {family}, " if len(columns) > 1 else ""
             patterns += [_sentence(start + pattern)] if pattern else []
             explanations += [_sentence(start + cause)] if cause else []
@@ -92,7 +92,7 @@ def _changes_rank(column: Sequence[Judgement]) -> np.ndarray:
     return (our_last < first) | (our_first > last)
 
 
-def _pattern(column: Sequence[Judgement], differs: np.ndarray) -> str:
+def _pattern(column: Sequence[Judgement], differs: np.ndarray, recomputed: Recomputed) -> str:
     """A description of the column as a whole, where most of it differs."""
     published, ours = _values(column)
     if len(column) < 3 or differs.mean() <= 0.5:
@@ -106,7 +106,11 @@ def _pattern(column: Sequence[Judgement], differs: np.ndarray) -> str:
         above = (ours > published)[differs]
         side = "above" if above.all() else "on both sides of" if above.any() else "below"
         size = f"ours lie {side} the published, by up to {largest:.2g}"
-    if not _changes_rank(column).any():
+    values = number_cells([each.claim for each in column], recomputed).values
+    rising = values[np.lexsort((ours, published))]
+    if (np.diff(rising, axis=0) >= 0).all(axis=0).mean() >= 0.95:
         return f"{size}, in the same order"
+    if not (np.ptp(published) and np.ptp(ours)):
+        return size
     correlation = np.corrcoef(np.add(*_places(published)), np.add(*_places(ours)))[0, 1]
     return f"{size}, in {'nearly the same' if correlation >= 0.9 else 'another'} order"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from revimp.claims.cells import number_cells, numbers_by_family, rank_cells
+from revimp.claims.cells import number_cells, numbers_by_family, rank_cells, top_list_cells
 from revimp.claims.claim import Claim, Verdict
 from revimp.claims.monte_carlo import ENOUGH_SEEDS, LEVEL, far_out_cells, fit_table, p_value_of
 from revimp.claims.printed import Bound, Number, Ranks
@@ -15,6 +15,7 @@ from revimp.claims.verdicts import Judgement, TableVerdict
 from revimp.errors import InputError
 
 CONSISTENT_SHARE = 0.01
+_WORTH_A_SECOND_TEST = 0.05
 
 
 @dataclass(frozen=True)
@@ -169,13 +170,15 @@ def _test_together(claims: Sequence[Claim], recomputed: Recomputed) -> _Tested:
     """A number is one cell, and an order has a cell for each of its items."""
     numbers = list(numbers_by_family(claims, recomputed).values())
     orders = [claim for claim in claims if isinstance(claim.statement, Ranks) and claim.statement.ordered]
-    families = [number_cells(each, recomputed) for each in numbers] + [rank_cells(each, recomputed) for each in orders]
-    if not families:
+    if not numbers and not orders:
         return _Tested()
-    fit = fit_table(families)
-    owners = numbers + [
-        [claim] * len(family.published) for claim, family in zip(orders, families[len(numbers) :], strict=True)
-    ]
+    places = [rank_cells(claim, recomputed) for claim in orders]
+    fit = fit_table([number_cells(each, recomputed) for each in numbers] + places)
+    if fit.p_value <= max(_WORTH_A_SECOND_TEST, 2 / (fit.seeds + 1)):
+        top_lists = [top_list_cells(each, recomputed) for each in numbers]
+        if any(each.unprinted is not None for each in top_lists):
+            fit = fit_table(top_lists + places)
+    owners = numbers + [[claim] * len(cells.published) for claim, cells in zip(orders, places, strict=True)]
     misses: dict[Claim, float] = {}
     for marks, chance in ((fit.misfits, fit.p_value), (fit.far_out, 0)):
         for family, cells in zip(owners, marks, strict=True):

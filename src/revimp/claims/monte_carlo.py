@@ -46,10 +46,6 @@ class TableFit:
     far_out: list[np.ndarray]
     diffuse: bool
 
-    @property
-    def rejected(self) -> bool:
-        return self.p_value <= LEVEL
-
 
 @dataclass(frozen=True)
 class _Scores:

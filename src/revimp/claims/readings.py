@@ -1,5 +1,7 @@
 """How well each variant of a study fits the paper, and which choices matter."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,12 +9,13 @@ from revimp.claims.claim import Verdict
 from revimp.claims.judge import Judged
 from revimp.claims.verdicts import Standing, TableVerdict, standing_of
 from revimp.reading.fetch import public_citation
-from revimp.study.variants import Variant, spelt
+from revimp.study.folder import StudyFolder
+from revimp.study.variants import spelt
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A variant with its verdicts. `choices` are spelt out by their place in the file. `is_first`: the study's own."""
+    """A variant with its verdicts. `choices` are in a reader's words. `is_first`: the study's own."""
 
     label: str
     choices: dict[str, str]
@@ -22,10 +25,12 @@ class Reading:
     error: str = ""
 
     @classmethod
-    def of(cls, variant: Variant, is_first: bool, judged: Judged, error: str = "") -> "Reading":
-        choices = {place: public_citation(spelt(value)) for place, value in variant.choices.items()}
+    def of(cls, study: StudyFolder, number: int, judged: Judged, error: str = "") -> "Reading":
+        """`number` is the variant's position in the study."""
+        variant = study.variants[number]
+        choices = {name: _short(variant.choices[place], name) for place, name in _choice_names(study).items()}
         gaps = [min(abs(each.relative_gap or 0), 1) for each in judged.judgements if each.verdict is Verdict.DIFFERS]
-        return cls(public_citation(variant.label), choices, is_first, judged.tables, sum(gaps), error)
+        return cls(public_citation(variant.label), choices, number == 0, judged.tables, sum(gaps), error)
 
     @property
     def standing(self) -> Standing:
@@ -38,6 +43,30 @@ class Reading:
     @property
     def ran(self) -> bool:
         return all(table.verdict is not Verdict.NOT_RUN for table in self.tables)
+
+
+def _choice_names(study: StudyFolder) -> dict[str, str]:
+    """Each choice's shortest name that tells it from the others, by its place in the file."""
+    names = {place: _key_of(place, study) for place in study.variants[0].choices}
+    counts = Counter(names.values())
+    return {place: name if counts[name] == 1 else place for place, name in names.items()}
+
+
+def _key_of(place: str, study: StudyFolder) -> str:
+    """A command's argument has no key. It may name itself, as in `task=a`, or follow its name, as in `--task a`."""
+    parent, _, key = place.rpartition(".")
+    if not key.isdigit():
+        return key
+    starts = {re.sub(r"^-*(\w[\w.-]*)=.*|.*", r"\1", spelt(each.choices[place]), count=1) for each in study.variants}
+    if len(starts) == 1 and "" not in starts:
+        return starts.pop()
+    before = study.spec.settings("tables", "models", "analyses").get(parent, [])[: int(key) - 1]
+    flag = re.fullmatch(r"--?([a-zA-Z][\w.-]*)", str(before[-1])) if before else None
+    return flag[1] if flag else f"item {key} of {parent}"
+
+
+def _short(value: object, name: str) -> str:
+    return public_citation(re.sub(rf"^-*{re.escape(name)}=", "", spelt(value)))
 
 
 def best_first(readings: Sequence[Reading]) -> list[Reading]:
@@ -53,21 +82,21 @@ def choices_that_matter(readings: Sequence[Reading]) -> list[str]:
     """The choices that decide whether some table fits, when all other choices are held."""
     ran = [reading for reading in readings if reading.ran]
     matter = []
-    for place in readings[0].choices if readings else ():
+    for name in readings[0].choices if readings else ():
         outcomes: dict[tuple[str, ...], set[frozenset[str]]] = {}
         for reading in ran:
-            held = tuple(value for other, value in reading.choices.items() if other != place)
+            held = tuple(value for other, value in reading.choices.items() if other != name)
             outcomes.setdefault(held, set()).add(frozenset(reading.misfits))
         if any(len(each) > 1 for each in outcomes.values()):
-            matter.append(place)
+            matter.append(name)
     return matter
 
 
 def conditions_of(best: Reading, readings: Sequence[Reading]) -> dict[str, str]:
     """The fewest of a reading's choices under which every reading that ran fits as well as it does."""
     needed = dict(best.choices)
-    for place in best.choices:
-        rest = {other: value for other, value in needed.items() if other != place}
+    for name in best.choices:
+        rest = {other: value for other, value in needed.items() if other != name}
         alike = [each for each in readings if each.ran and each.choices.items() >= rest.items()]
         if rest and all((each.standing, each.misfits) == (best.standing, best.misfits) for each in alike):
             needed = rest

@@ -77,11 +77,11 @@ def result_of(
 
 
 def _readings(study: StudyFolder, claims: list[Claim], first: Judged, others: list[Recomputed | str]) -> list[Reading]:
-    readings = [Reading.of(study.variants[0], True, first)]
-    for variant, recomputed in zip(study.variants[1:], others, strict=True):
+    readings = [Reading.of(study, 0, first)]
+    for number, recomputed in enumerate(others, 1):
         if isinstance(recomputed, str):
-            readings.append(Reading.of(variant, False, not_run(claims), recomputed))
+            readings.append(Reading.of(study, number, not_run(claims), recomputed))
         else:
             judged = judge(claims, recomputed) if recomputed.quantities else not_run(claims)
-            readings.append(Reading.of(variant, False, judged, "".join(judged.mistakes[:1])))
+            readings.append(Reading.of(study, number, judged, "".join(judged.mistakes[:1])))
     return best_first(readings)

@@ -38,7 +38,7 @@ def side_by_side(series: Mapping[str, Mapping[str, Bar]]) -> str:
     items = list(dict.fromkeys([*ordered, *(item for bars in series.values() for item in bars)]))[:MOST_BARS]
     shown = [bars[item] for bars in series.values() for item in items if item in bars]
     ends = [end for bar in shown for end in (0, bar.value, bar.low, bar.high, bar.published)]
-    axis = Axis.covering(ends, svg.room_for(items), WIDTH - 60)
+    axis = Axis.covering(ends, svg.room_for(items), WIDTH - svg.room_for(map(_value_of, shown)))
 
     parts, top = [], 3
     for name, fill in zip(series, _FILLS, strict=False):
@@ -61,8 +61,11 @@ def _bar(bar: Bar, axis: Axis, y: float, fill: str) -> str:
         drawn += svg.line([(axis(bar.low), y), (axis(bar.high), y)], width=1.4)
     if bar.published is not None:
         drawn += svg.diamond(axis(bar.published), y)
-    label = f"{bar.value:,.0f}" if 1000 <= abs(bar.value) < 1e6 else f"{bar.value:.3g}"
-    return drawn + svg.text(axis.end + 6, y, label)
+    return drawn + svg.text(axis.end + 6, y, _value_of(bar))
+
+
+def _value_of(bar: Bar) -> str:
+    return f"{bar.value:,.0f}" if 1000 <= abs(bar.value) < 1e6 else f"{bar.value:.3g}"
 
 
 def distribution(values: np.ndarray, published: float) -> str:

@@ -1,6 +1,5 @@
 """The reader's question in plain words: does the paper reproduce, does each table, and how firm is each ranking?"""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from revimp.claims.claim import Verdict
@@ -21,8 +20,7 @@ def headline(study: JudgedStudy) -> tuple[str, Tone]:
     result, standing = study.result, study.result.standing
     if better := _better_reading(study):
         needed = conditions_of(better, result.readings)
-        names = choice_names(list(better.choices))
-        condition = joined([f"{names[place]} is {value}" for place, value in needed.items()], most=len(needed))
+        condition = joined([f"{name} is {value}" for name, value in needed.items()], most=len(needed))
         fitting = sum(each.standing is better.standing for each in result.readings)
         tried = f"({fitting} of {len(result.readings)} readings tried)"
         return f"reproduces if {condition} {tried}{_exceptions(better.tables)}", "fair"
@@ -62,13 +60,6 @@ def _exceptions(tables: Sequence[TableVerdict]) -> str:
     return f", but for {differing:,} of {checked:,} numbers" if differing else ""
 
 
-def choice_names(places: list[str]) -> dict[str, str]:
-    """Each choice by its own key, or by its whole place where the key would not tell it from another."""
-    keys = {place: place.rpartition(".")[2] for place in places}
-    counts = Counter(keys.values())
-    return {place: key if counts[key] == 1 and not key.isdigit() else place for place, key in keys.items()}
-
-
 def about_the_paper(study: JudgedStudy) -> list[str]:
     """The sentences that back the headline."""
     tables, counts = study.result.tables, study.counts
@@ -81,9 +72,13 @@ def about_the_paper(study: JudgedStudy) -> list[str]:
         "differ": counts[Verdict.DIFFERS],
     }
     sentences = []
+    if _better_reading(study):
+        sentences.append("The authors should confirm this, and state it.")
     if checked:
         start = f"With {_first_reading(study)}, of" if study.result.readings else "Of"
         parts = [f"{count:,} {_verb(words, count)}" for words, count in passed.items() if count]
+        if len(parts) == 1 and checked > 1:
+            parts = [parts[0].replace(f"{checked:,}", "all", 1)]
         sentences.append(f"{start} {plural(checked, 'number')} checked, {joined(parts)}.")
     if counts[Verdict.NOT_CHECKABLE]:
         sentences.append(f"{plural(counts[Verdict.NOT_CHECKABLE], 'claim')} could not be checked.")
@@ -100,8 +95,7 @@ def _verb(words: str, count: int) -> str:
 
 def _first_reading(study: JudgedStudy) -> str:
     first = next(reading for reading in study.result.readings if reading.is_first)
-    names = choice_names(list(first.choices))
-    return joined([f"{names[place]} as {value}" for place, value in first.choices.items()])
+    return joined([f"{name} as {value}" for name, value in first.choices.items()])
 
 
 def about_the_seeds(study: JudgedStudy) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from revimp.claims.verdicts import Judgement, TableVerdict
 from revimp.files import write_csv, write_json
+from revimp.report.answers import headline
 from revimp.report.run import JudgedTable, Run
 
 _VERDICTS = (
@@ -52,7 +53,7 @@ def binomial_interval(hits: int, trials: int) -> tuple[float, float]:
 def write_tables(run: Run, path: Path) -> None:
     rows = []
     for study in run.studies:
-        paper = study.result.standing
+        paper, _ = headline(study)
         for table in study.tables:
             summary = table.summary
             words = ["; ".join(table.stand_ins), " ".join(summary.patterns), " ".join(summary.explanations)]

@@ -46,7 +46,7 @@ def preparation(study: JudgedStudy) -> Iterator[Block]:
 
 
 def _step(step: Step) -> Text:
-    settings = {key: value for key, value in step if key not in ("kind", "reason")}
+    settings = {key: value for key, value in step if key not in ("kind", "reason") and value is not False}
     return [
         Span(f"{step.kind.replace('_', '-').capitalize()}.", "strong"),
         step.reason,

@@ -27,10 +27,11 @@ def printed_tables(study: JudgedStudy) -> Iterator[Block]:
     drawn = 0
     for table in study.tables:
         yield Heading(table.name, 3, table.anchor)
-        yield Paragraph([badge(table.summary.verdict), " ".join(answers.about_the_table(table))])
+        verdict = table.summary.verdict
+        yield Paragraph([badge(verdict, f"{verdict.capitalize()}."), " ".join(answers.about_the_table(table))])
         yield Paragraph(Span(" ".join(_context(table, study.folder.spec)), "note"))
         cells = list(_cells(table, study.quantities))
-        if table.summary.verdict is Verdict.EXACT and len(table.judgements) > MOST_OPEN_CELLS:
+        if verdict is Verdict.EXACT and len(table.judgements) > MOST_OPEN_CELLS:
             yield Folded(f"All {len(table.judgements):,} claims", cells)
         else:
             yield from cells
@@ -131,7 +132,9 @@ def _spread(judgement: Judgement, quantities: Quantities) -> str:
 def _firmness(ranking: Firmness) -> Iterator[Block]:
     sentences = [answers.about_the_ranking(ranking)]
     if ranking.seeds and ranking.ordered_top > 1:
-        sentences.append(f"The first {ranking.ordered_top} keep their order under {percent(ranking.order_holds)}.")
+        sentences.append(
+            f"The first {ranking.ordered_top} keep their order under {percent(ranking.order_holds)} of seeds."
+        )
     if ranking.p_value is not None and not ranking.untypical:
         sentences.append(f"The published order is typical of the seeds' orders ({p_value(ranking.p_value)}).")
     yield Paragraph([Span(f"How firm is the ranking by {ranking.family}?", "strong"), " ".join(sentences)])

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from revimp.claims.readings import Reading, choices_that_matter
 from revimp.report import figures
-from revimp.report.answers import choice_names
 from revimp.report.document import Block, Figures, Heading, Listing, Paragraph, Span, Text, TextTable, Tone
 from revimp.report.run import JudgedStudy
 from revimp.report.wording import badge, joined, p_value, percent, plain
@@ -23,10 +22,9 @@ def readings(study: JudgedStudy) -> Iterator[Block]:
     tried = study.result.readings
     if not tried or not study.tables:
         return
-    names = choice_names(list(tried[0].choices))
-    matter = [names[place] for place in choices_that_matter(tried)]
-    others = [name for name in names.values() if name not in matter]
-    sentences = [f"The source leaves {joined(list(names.values()))} open, so {len(tried)} readings were tried."]
+    names, matter = list(tried[0].choices), choices_that_matter(tried)
+    others = [name for name in names if name not in matter]
+    sentences = [f"The source leaves {joined(names)} open, so {len(tried)} readings were tried."]
     if matter:
         sentences.append(
             f"Whether a table fits depends on {joined(matter)}{f', not on {joined(others)}' if others else ''}."
@@ -39,12 +37,12 @@ def readings(study: JudgedStudy) -> Iterator[Block]:
     # Of many tables, show those that tell the readings apart.
     order = sorted(range(len(study.tables)), key=lambda at: len({each.tables[at].verdict for each in tried}) == 1)
     shown = sorted(order[:MOST_TABLE_COLUMNS])
-    rows = [[_reading(each, names), *(_fit(each, at) for at in shown)] for each in tried]
+    rows = [[_reading(each), *(_fit(each, at) for at in shown)] for each in tried]
     yield TextTable(["Reading", *(study.tables[at].name for at in shown)], rows, most=12)
 
 
-def _reading(reading: Reading, names: dict[str, str]) -> Text:
-    label = "; ".join(f"{names[place]}: {value}" for place, value in reading.choices.items())
+def _reading(reading: Reading) -> Text:
+    label = "; ".join(f"{name}: {value}" for name, value in reading.choices.items())
     return [label, Span("The study's own reading" if reading.is_first else reading.error, "note")]
 
 

@@ -14,7 +14,7 @@ from revimp.report.summary import baseline_line, run_status, unexpected_lines
 def status(run: Run) -> Iterator[Block]:
     failed = run.mistakes or run.breakages or run.unexpected or run.drift
     verdicts = Span(run_status(run), "bad" if failed else "aside")
-    yield Paragraph([Span("This run:", "aside"), verdicts, Span(_baseline(run), "aside"), Link("Details", "history")])
+    yield Paragraph([verdicts, Span(_baseline(run), "aside"), Link("Details", "history")])
     yield Listing(run.history_errors[:1])
 
 
