@@ -66,6 +66,15 @@ def test_random_columns(judged):
     assert not bent.explanations
 
 
+def test_many_columns_get_one_description(judged):
+    rows = "\n".join(
+        column(OURS * factor, name, rest=",T")
+        for name, factor in zip("abc", 1 + np.outer([1, 2, 3], OURS / 50), strict=True)
+    )
+    [table] = judged(rows, family(OURS, "a") | family(OURS, "b") | family(OURS, "c"), "quantity,published,table").tables
+    assert table.patterns == ["Half of the gaps are within 1.4% of the published value, and the largest is 5.2%."]
+
+
 def test_gaps_are_sorted_by_what_they_change(judged):
     values = {"big": 500, "c.p_value[a]": 0.203, "c.p_value[b]": 0.9, "c[a]": 1.007, "c[b]": 3, "c[c]": 2.9, "r": -0.01}
     rows = "c[a],1.000\nbig,1\nc[b],3.0\nc[c],3.1\nc.p_value[b],0.3\nc.p_value[a],0.0096\nr,0.01"

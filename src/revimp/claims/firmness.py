@@ -1,6 +1,5 @@
 """How firm a published ranking is: where its items rank under other seeds and other readings."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ import numpy as np
 from revimp.analyses.base import Ranking
 from revimp.claims.cells import always_above, number_of, numbers_by_family, place_cells
 from revimp.claims.claim import Claim
-from revimp.claims.gaps import P_VALUE
+from revimp.claims.gaps import is_importance
 from revimp.claims.monte_carlo import p_value_of
 from revimp.claims.printed import Ranks
 from revimp.claims.support import Recomputed, lacking_last, seeds_of, stacked, unlisted
@@ -18,7 +17,6 @@ from revimp.study.spec import Study
 
 TOP, ORDERED_TOP = 3, 5
 UNTYPICAL = 0.05
-_NO_IMPORTANCE = re.compile(r"(^|[\W_])(std|sd|se|error|low|high|lower|upper|order|rank|\d[\d.]* ?%)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -106,13 +104,7 @@ def _from_numbers(study: Study, claims: list[Claim], recomputed: Recomputed) -> 
         analysis = study.analyses[key.analysis]
         ranks = isinstance(analysis, Ranking) or not analysis.prefixed
         by_place = f"{name}.order" in recomputed.families
-        if (
-            len(items) < 3
-            or not ranks
-            or by_place
-            or _NO_IMPORTANCE.search(key.statistic)
-            or P_VALUE.search(key.statistic)
-        ):
+        if len(items) < 3 or not ranks or by_place or not is_importance(name):
             continue
         sizes = analysis.sizes if isinstance(analysis, Ranking) else np.asarray
         family, published = recomputed.families[name], sizes(np.array([printed[item] for item in items]))

@@ -12,37 +12,68 @@ from revimp.claims.explanations import explanation
 from revimp.claims.judge import Judged, by_table
 from revimp.claims.printed import Bound, Number, Ranks
 from revimp.claims.support import Recomputed
-from revimp.claims.verdicts import Consequence, Judgement
+from revimp.claims.verdicts import Consequence, Judgement, TableVerdict
 
-P_VALUE = re.compile(r"(^|[\W_])(p|p[\W_]?val(ue)?s?|pr?\W*>\W*\w+\W*)$", re.IGNORECASE)
+MOST_PATTERNS = 2
+_BESIDE_AN_ESTIMATE = re.compile(
+    r"[\W_](std|sd|se|std\W*error|std_error|low|high|lower|upper|order|rank|\d[\d.]* ?%)$", re.IGNORECASE
+)
+_P_VALUE = re.compile(r"(^|[\W_])(p|p[\W_]?val(ue)?s?|pr?\W*>\W*\w+\W*)$", re.IGNORECASE)
 _SIGNIFICANCE_LEVELS = (0.001, 0.01, 0.05)
 
 
 def with_gaps_described(judged: Judged, recomputed: Recomputed) -> Judged:
     judgements = {each.claim: each for each in judged.judgements}
-    claims, tables = by_table(judgements), []
-    for table in judged.tables:
-        patterns, explanations = [], []
-        columns = numbers_by_family(claims[table.name], recomputed) if table.differing else {}
-        for family, cells in columns.items():
-            column = [judgements[claim] for claim in cells]
-            differs = np.array([each.verdict is Verdict.DIFFERS for each in column])
-            if not differs.any():
-                continue
-            run = recomputed.as_written if all(each.as_written for each in column) else recomputed
-            pattern, cause = _pattern(column, differs, run), explanation(cells, differs, run)
-            start = f"In {family}, " if len(columns) > 1 else ""
-            patterns += [_sentence(start + pattern)] if pattern else []
-            explanations += [_sentence(start + cause)] if cause else []
-            for each, moved in zip(column, _changes_rank(column), strict=True):
-                if each.verdict is Verdict.DIFFERS:
-                    note = _sentence(cause) if cause else each.note
-                    judgements[each.claim] = replace(each, changes=_consequence(each, family, moved), note=note)
-        tables.append(replace(table, patterns=patterns, explanations=explanations))
     for claim, each in judgements.items():
-        if each.verdict is Verdict.DIFFERS and not each.changes:
-            judgements[claim] = replace(each, changes=_consequence(each, _family_of(claim, recomputed), moved=False))
+        if each.verdict is Verdict.DIFFERS:
+            judgements[claim] = replace(each, changes=_consequence(each, _family_of(claim, recomputed)))
+    claims = by_table(judgements)
+    tables = [
+        _described(table, numbers_by_family(claims[table.name], recomputed), judgements, recomputed)
+        if table.differing
+        else table
+        for table in judged.tables
+    ]
     return replace(judged, judgements=list(judgements.values()), tables=tables)
+
+
+def _described(
+    table: TableVerdict, columns: dict[str, list[Claim]], judgements: dict[Claim, Judgement], recomputed: Recomputed
+) -> TableVerdict:
+    """The table with its patterns and explanations. What they say of single cells is written into `judgements`."""
+    patterns, explanations, unexplained = [], [], []
+    for family, claims in columns.items():
+        column = [judgements[claim] for claim in claims]
+        differs = np.array([each.verdict is Verdict.DIFFERS for each in column])
+        if not differs.any():
+            continue
+        run = recomputed.as_written if all(each.as_written for each in column) else recomputed
+        start = f"in {family}, " if len(columns) > 1 else ""
+        pattern, cause = _pattern(column, differs, run), explanation(claims, differs, run)
+        if pattern:
+            patterns.append(_sentence(start + pattern))
+        if cause:
+            explanations.append(_sentence(start + cause))
+        for at in np.flatnonzero(differs & _changes_rank(column)):
+            if column[at].changes is Consequence.SIZE and is_importance(family):
+                column[at] = replace(column[at], changes=Consequence.RANK)
+        for at in np.flatnonzero(differs):
+            judgements[claims[at]] = replace(column[at], note=_sentence(cause)) if cause else column[at]
+            if not cause and column[at].relative_gap:
+                unexplained.append(abs(column[at].relative_gap or 0))
+    if len(patterns) > MOST_PATTERNS and unexplained:
+        middle, largest = (_two_digits(100 * size) for size in (np.median(unexplained), max(unexplained)))
+        patterns = [f"Half of the gaps are within {middle}% of the published value, and the largest is {largest}%."]
+    return replace(table, patterns=patterns[:MOST_PATTERNS], explanations=explanations)
+
+
+def is_importance(family: str) -> bool:
+    """Whether a family's order may mean anything to a reader, as that of standard errors or limits does not."""
+    return not (_BESIDE_AN_ESTIMATE.search(family) or _P_VALUE.search(family))
+
+
+def _two_digits(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,g}"
 
 
 def gravest_first(judgements: Iterable[Judgement]) -> list[Judgement]:
@@ -61,17 +92,19 @@ def _family_of(claim: Claim, recomputed: Recomputed) -> str:
     return claim.quantity if isinstance(claim.statement, Ranks) else recomputed.quantities[claim.quantity].key.family
 
 
-def _consequence(judgement: Judgement, family: str, moved: bool) -> Consequence:
+def _consequence(judgement: Judgement, family: str) -> Consequence:
+    """As far as the cell alone tells."""
     statement = judgement.claim.statement
     if isinstance(statement, Ranks):
         return Consequence.RANK
     published, ours = number_of(judgement.claim).value, float(judgement.recomputed or 0)
     if isinstance(statement, Number) and published * ours < 0:
         return Consequence.SIGN
-    if P_VALUE.search(family):
+    if _P_VALUE.search(family):
         crosses = any((published < level) != (ours < level) for level in _SIGNIFICANCE_LEVELS)
-        return Consequence.SIGNIFICANCE if crosses or isinstance(statement, Bound) else Consequence.SIZE
-    return Consequence.RANK if moved else Consequence.SIZE
+        if crosses or (isinstance(statement, Bound) and published in _SIGNIFICANCE_LEVELS):
+            return Consequence.SIGNIFICANCE
+    return Consequence.SIZE
 
 
 def _values(column: Sequence[Judgement]) -> tuple[np.ndarray, np.ndarray]:
@@ -99,13 +132,13 @@ def _pattern(column: Sequence[Judgement], differs: np.ndarray, recomputed: Recom
         return ""
     ratios = ours[published != 0] / published[published != 0]
     if len(ratios) >= 3 and ratios.min() > 0 and (ratios.min() > 1.1 or ratios.max() < 0.9):
-        span = " to ".join(dict.fromkeys(f"{float(f'{ratio:.2g}'):,g}" for ratio in (ratios.min(), ratios.max())))
+        span = " to ".join(dict.fromkeys(map(_two_digits, (ratios.min(), ratios.max()))))
         size = f"ours are {span} times the published"
     else:
         largest = np.abs(ours - published).max() * number_of(column[0].claim).shown
         above = (ours > published)[differs]
         side = "above" if above.all() else "on both sides of" if above.any() else "below"
-        size = f"ours lie {side} the published, by up to {largest:.2g}"
+        size = f"ours lie {side} the published, by up to {_two_digits(largest)}"
     values = number_cells([each.claim for each in column], recomputed).values
     rising = values[np.lexsort((ours, published))]
     if (np.diff(rising, axis=0) >= 0).all(axis=0).mean() >= 0.95:

@@ -1,12 +1,13 @@
 """The reader's question in plain words: does the paper reproduce, does each table, and how firm is each ranking?"""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from revimp.claims.claim import Verdict
 from revimp.claims.firmness import Firmness
 from revimp.claims.monte_carlo import ENOUGH_SEEDS, LEVEL
 from revimp.claims.readings import Reading, conditions_of
-from revimp.claims.verdicts import Standing, TableVerdict, random_tables
+from revimp.claims.verdicts import Consequence, Standing, TableVerdict, random_tables
 from revimp.report.document import Tone
 from revimp.report.run import JudgedStudy, JudgedTable
 from revimp.report.wording import joined, p_value, percent, plural
@@ -72,10 +73,8 @@ def about_the_paper(study: JudgedStudy) -> list[str]:
         "differ": counts[Verdict.DIFFERS],
     }
     sentences = []
-    if _better_reading(study):
-        sentences.append("The authors should confirm this, and state it.")
     if checked:
-        start = f"With {_first_reading(study)}, of" if study.result.readings else "Of"
+        start = f"With {own_reading(study)}, of" if study.result.readings else "Of"
         parts = [f"{count:,} {_verb(words, count)}" for words, count in passed.items() if count]
         if len(parts) == 1 and checked > 1:
             parts = [parts[0].replace(f"{checked:,}", "all", 1)]
@@ -84,7 +83,25 @@ def about_the_paper(study: JudgedStudy) -> list[str]:
         sentences.append(f"{plural(counts[Verdict.NOT_CHECKABLE], 'claim')} could not be checked.")
     if counts[Verdict.NOT_RUN]:
         sentences.append(f"{plural(counts[Verdict.NOT_RUN], 'claim')} did not run.")
-    return sentences + about_the_seeds(study)
+    return sentences + about_the_seeds(study) + _for_the_authors(study)
+
+
+def _for_the_authors(study: JudgedStudy) -> list[str]:
+    failing = [table for table in study.tables if table.summary.differing]
+    if _better_reading(study):
+        return ["Ask the authors to confirm the reading that fits, and to state it."]
+    if study.result.standing is not Standing.FAILS:
+        return []
+    changes = Counter(each.changes for each in study.result.judgements)
+    grave = (Consequence.SIGN, Consequence.SIGNIFICANCE, Consequence.RANK)
+    changed = [plural(changes[each], each) for each in grave if changes[each]]
+    effect = (
+        f"The gaps change {joined(changed)}." if changed else "No gap changes a sign, a significance level or a rank."
+    )
+    names = joined([f"“{table.name}”" for table in failing], most=4)
+    if all(table.summary.explanations for table in failing):
+        return [effect, f"Ask the authors to check the explanation given for {names}."]
+    return [effect, f"Ask the authors for the data and the code behind {names}."]
 
 
 def _verb(words: str, count: int) -> str:
@@ -93,7 +110,7 @@ def _verb(words: str, count: int) -> str:
     return {"match": "matches", "differ": "differs"}[words] if count == 1 else words
 
 
-def _first_reading(study: JudgedStudy) -> str:
+def own_reading(study: JudgedStudy) -> str:
     first = next(reading for reading in study.result.readings if reading.is_first)
     return joined([f"{name} as {value}" for name, value in first.choices.items()])
 
@@ -119,7 +136,7 @@ def about_the_table(table: JudgedTable) -> list[str]:
         sentences.append(f"{joined(table.stand_ins)}, which may be the cause.")
     if summary.checked:
         sentences.append(_fit(summary))
-    sentences += summary.patterns + summary.explanations
+    sentences += summary.patterns + summary.explanations[:3]
     for verdict, words in {Verdict.NOT_CHECKABLE: "could not be checked", Verdict.NOT_RUN: "did not run"}.items():
         if summary.counts[verdict]:
             sentences.append(f"{plural(summary.counts[verdict], 'claim')} {words}.")

@@ -54,10 +54,11 @@ def plain(value: float | str | None) -> str:
 
 
 def as_printed(value: float | str | None, claim: Claim, *, random: bool = False) -> str:
-    """In the source's units and decimals. A value that is not random gets up to two decimals more."""
+    """In the source's units and decimals. Where rounding may matter, there are up to two decimals more."""
     number = claim.statement.limit if isinstance(claim.statement, Bound) else claim.statement
     if value is None or isinstance(value, str) or not isinstance(number, Number):
         return plain(value)
+    is_near = abs(value - number.value) < 2 * number.unit
     value, decimals = value * number.shown, round(-math.log10(number.unit * number.shown))
     if isinstance(claim.statement, Bound) or not 0 <= decimals <= 17 or abs(value) >= 1e15:
         text = f"{value:.{3 if random else 6}g}"
@@ -66,7 +67,7 @@ def as_printed(value: float | str | None, claim: Claim, *, random: bool = False)
         text = f"{value:.{min(decimals, max(enough, 0))}f}"
     else:
         extra = next((more for more in (0, 1) if round(value, decimals + more) == value), 2)
-        text = f"{value:.{decimals + extra if decimals < 12 else decimals}f}"
+        text = f"{value:.{decimals + extra if is_near and decimals < 12 else decimals}f}"
     return f"{text}%" if number.percent else text
 
 
@@ -81,11 +82,15 @@ def remarks(judgement: Judgement) -> str:
         parts.append(f"This changes the {judgement.changes}.")
     if judgement.gap is not None and judgement.verdict in (Verdict.DIFFERS, Verdict.WITHIN_TOLERANCE):
         assert isinstance(judgement.claim.statement, Number)
-        relative = "" if judgement.relative_gap is None else f" ({100 * judgement.relative_gap:+,.3g}%)"
-        parts.append(f"Gap {judgement.gap * judgement.claim.statement.shown:+.3g}{relative}.")
+        relative = "" if judgement.relative_gap is None else f" ({_signed(100 * judgement.relative_gap)}%)"
+        parts.append(f"Gap {_signed(judgement.gap * judgement.claim.statement.shown)}{relative}.")
     if judgement.seeds and judgement.support and judgement.support < 1 and not judgement.as_written:
         parts.append(f"{percent(judgement.support)} of seeds support it.")
     return " ".join(filter(None, [*parts, judgement.claim.reason, judgement.note]))
+
+
+def _signed(value: float) -> str:
+    return f"{float(f'{value:.3g}'):+,g}"
 
 
 def values_line(judgement: Judgement) -> str:

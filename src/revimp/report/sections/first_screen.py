@@ -10,9 +10,10 @@ from revimp.claims.verdicts import Judgement
 from revimp.report import answers
 from revimp.report.document import Answer, Block, Columns, Heading, Link, Listing, Paragraph, Span, Text, TextTable
 from revimp.report.run import JudgedStudy, JudgedTable
-from revimp.report.wording import badge, remarks, values_line
+from revimp.report.wording import badge, plural, remarks, values_line
 
-MOST_TABLES, MOST_GAPS, MOST_NOTES = 12, 4, 4
+MOST_TABLES, MOST_NOTES = 12, 4
+MOST_OPEN_GAPS, MOST_GAPS = 4, 10
 
 
 def answer(study: JudgedStudy, subject: str) -> Answer:
@@ -45,8 +46,12 @@ def _in_words(table: JudgedTable) -> Text:
 def _gaps(study: JudgedStudy) -> Iterator[Block]:
     differing = gravest_first(each for each in study.result.judgements if each.verdict is Verdict.DIFFERS)
     if differing:
-        yield Heading("What differs, the gravest first" if len(differing) > 1 else "What differs", 3)
-        yield Listing([_gap(each) for each in differing], most=MOST_GAPS)
+        heading = f"What differs with {answers.own_reading(study)}" if study.result.readings else "What differs"
+        yield Heading(f"{heading}, the gravest first" if len(differing) > 1 else heading, 3)
+        items = [_gap(each) for each in differing[:MOST_GAPS]]
+        if len(differing) > MOST_GAPS:
+            items.append("The rest are marked in their tables below.")
+        yield Listing(items, most=MOST_OPEN_GAPS)
 
 
 def _gap(judgement: Judgement) -> Text:
@@ -54,11 +59,13 @@ def _gap(judgement: Judgement) -> Text:
 
 
 def _notes(study: JudgedStudy) -> Iterator[Block]:
-    """What the analyses remarked as they ran, once each."""
+    """What the analyses remarked as they ran, once each. A count is given where only some seeds made the remark."""
+    seeds = {each.analysis: len(each.values) for each in study.quantities.values() if each.seeds is not None}
     remarked: dict[str, list[str]] = {}
     for analysis, sentences in study.result.notes.items():
         for sentence, count in sentences.items():
-            remarked.setdefault(sentence, []).append(analysis if count == 1 else f"{analysis}, {count:,} times")
+            is_usual = count in (1, seeds.get(analysis))
+            remarked.setdefault(sentence, []).append(analysis if is_usual else f"{analysis}, {plural(count, 'time')}")
     if remarked:
         yield Heading("Notes", 3)
         items: list[Text] = [[sentence, Span(f"({'; '.join(where)})", "aside")] for sentence, where in remarked.items()]

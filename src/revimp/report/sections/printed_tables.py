@@ -7,7 +7,7 @@ import numpy as np
 from revimp.claims.claim import Verdict
 from revimp.claims.firmness import Firmness
 from revimp.claims.printed import Bound, Number
-from revimp.claims.verdicts import Judgement
+from revimp.claims.verdicts import Consequence, Judgement
 from revimp.quantities import Quantities
 from revimp.report import answers, figures
 from revimp.report.document import Block, Figures, Folded, Heading, Paragraph, Span, Text, TextTable
@@ -15,7 +15,7 @@ from revimp.report.run import JudgedStudy, JudgedTable
 from revimp.report.wording import as_printed, badge, p_value, percent, recomputed, remarks
 from revimp.study.spec import Study
 
-MOST_OPEN_CELLS = 30
+MOST_OPEN_CELLS = 60
 MOST_COLUMNS = 20
 MOST_TABLES_DRAWN = 20
 
@@ -76,8 +76,13 @@ def _cells(table: JudgedTable, quantities: Quantities) -> Iterator[Block]:
     with_places = not _shared_place(table)
     if rest := [each for each in table.judgements if each.claim not in laid_out]:
         yield _list(rest, quantities, with_places)
-    if notable := [each for each in layout.values() if each.verdict is not Verdict.EXACT or each.claim.reason]:
-        yield Folded("Number by number", [_list(notable, quantities, with_places)])
+    if notable := [each for each in layout.values() if _needs_remark(each)]:
+        yield Folded("Remarks on single numbers", [_list(notable, quantities, with_places)])
+
+
+def _needs_remark(judgement: Judgement) -> bool:
+    unusual = judgement.verdict is Verdict.RARE or (judgement.verdict is Verdict.DIFFERS and judgement.seeds)
+    return bool(unusual or judgement.claim.reason or judgement.changes not in (None, Consequence.SIZE))
 
 
 def _layout(judgements: Sequence[Judgement], quantities: Quantities) -> Layout:
