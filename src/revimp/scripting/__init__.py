@@ -1,0 +1,1 @@
+"""Running an author's own script, unchanged: as written, and with every seed replaced."""

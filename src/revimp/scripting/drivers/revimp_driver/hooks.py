@@ -1,0 +1,98 @@
+"""What rewritten code calls, and the import hook that rewrites the script's helpers and watches its libraries."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import sys
+from importlib.machinery import PathFinder, SourceFileLoader
+from pathlib import Path
+from typing import Any
+
+from .rewriting import rewritten
+from .seeds import SEEDS, watch_booster, watch_numpy, watch_random
+from .seeds import with_seeds_replaced as with_seeds_replaced
+from .surroundings import SCRATCH, is_own_file, keep_off_screen
+from .values import found_shape
+
+MOST_PRINTS = 2000
+PRINTS: list[dict[str, Any]] = []
+_parts: list[Any] = []
+_AFTER_IMPORT = {
+    "numpy.random": watch_numpy,
+    "lightgbm.basic": watch_booster,
+    "xgboost.core": watch_booster,
+    "matplotlib": keep_off_screen,
+}
+
+
+def show(value: Any) -> Any:
+    if len(PRINTS) < MOST_PRINTS:
+        part = value[:200] if isinstance(value, str) else found_shape(value)
+        if part:
+            _parts.append(part)
+    return value
+
+
+def show_each(values: Any) -> Any:
+    for value in values if isinstance(values, tuple) else [values]:
+        show(value)
+    return values
+
+
+def printed(site: str, result: Any) -> Any:
+    if _parts:
+        PRINTS.append({"site": site, "parts": _parts.copy()})
+        _parts.clear()
+    return result
+
+
+def run_file(name: str) -> None:
+    """IPython's `%run`."""
+    path = Path(name).resolve()
+    exec(_compiled(path.read_bytes(), str(path)), vars(sys.modules["__main__"]))
+
+
+def _compiled(source: bytes, path: str) -> Any:
+    tree = rewritten(ast.parse(source, path), path.replace(str(SCRATCH), ""))
+    return compile(tree, path, "exec", dont_inherit=True)
+
+
+class _HelperLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> Any:
+        return _compiled(self.get_data(self.path), self.path)
+
+
+class _WatchingLoader(SourceFileLoader):
+    def exec_module(self, module: Any) -> None:
+        super().exec_module(module)
+        _AFTER_IMPORT[self.name](module)
+
+
+class _Finder:
+    """Finds what Python's own would, but gives the script's helpers and the watched libraries our loaders."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
+        spec = PathFinder.find_spec(name, path, target)
+        if not (spec and spec.origin and isinstance(spec.loader, SourceFileLoader)):
+            return None
+        if is_own_file(spec.origin):
+            spec.loader = _HelperLoader(name, spec.origin)
+        elif name in _AFTER_IMPORT:
+            spec.loader = _WatchingLoader(name, spec.origin)
+        return spec
+
+
+def install() -> None:
+    vars(builtins)["__revimp__"] = sys.modules[__name__]
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder())
+    watch_random()
+    for name, watch in _AFTER_IMPORT.items():
+        if name in sys.modules:
+            watch(sys.modules[name])
+
+
+def install_in_worker(offset: str) -> None:
+    SEEDS.offset = int(offset) if offset else None
+    install()
