@@ -144,6 +144,7 @@ def test_options(read, tmp_path):
     ("content", "names"),
     [
         ("country,2019,2020\nx,1,2\ny,3,4\n", ["country", "2019", "2020"]),
+        ("country,1999,2000\nx,745,2666\ny,37737,80488\n", ["country", "1999", "2000"]),
         ("0,1,2\n0.5,1.5,2\n1,2,3\n", ["0", "1", "2"]),
         ("#,name\n#1,x\n#2,y\n", ["#", "name"]),
         ('"","mpg"\n"Mazda",21\n"Fiat",30\n', ["rownames", "mpg"]),

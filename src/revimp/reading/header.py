@@ -8,6 +8,7 @@ from revimp.reading.dates import DATE, TIME_OF_DAY
 from revimp.reading.numbers import MISSING, is_number, parse
 from revimp.reading.options import ReadOptions
 
+_YEAR = re.compile(r"(18|19|20)\d\d")
 _BOTH_WAYS = "Set header to true if it names the columns. If it is data, set header to false or give names"
 
 
@@ -40,7 +41,7 @@ def is_header(line: int, cells: Sequence[str], below: Sequence[Sequence[str]], o
         verdict = False
     elif recurring * 4 > len(words):
         verdict = None
-    elif recurring or not any(len(set(column)) < len(column) for column in columns):
+    elif recurring or not any(4 * len(set(column)) <= len(column) for column in columns):
         verdict = True
     else:
         return True  # the categories below repeat, and none of these words is among them
@@ -113,7 +114,9 @@ def _values_are_names(cells: Sequence[str], columns: Sequence[Sequence[str]]) ->
     # A name does not fit among the values below it.
     fits = [_fits(number, _numbers_in(column)) for number, column in zip(numbers, under, strict=False)]
     counted = numbers[0] in (0, 1) and _steps(values) == {1}
-    years = all(re.fullmatch(r"(18|19|20)\d\d", cell) for cell in values)
+    years = all(map(_YEAR.fullmatch, values))
+    if years and len(numbers) > 1 and max(map(abs, _steps(values))) <= 10:
+        return not all(_YEAR.fullmatch(cell) for column in under for cell in column if is_number(cell))
     if counted or years or len(numbers) > 8 or cells == ["0"]:
         if 2 * sum(fits) <= len(fits):
             return True
