@@ -76,7 +76,12 @@ def read_table(
     )
     if decimal not in (None, ".", ","):
         raise options.error(None, f"{decimal!r} is not a decimal mark. Set decimal to '.' or ','.")
-    frame = _as_printed(options) if text else _as_data(_grid(options), options)
+    try:
+        frame = _as_printed(options) if text else _as_data(_grid(options), options)
+    except MemoryError:
+        raise options.error(
+            None, "the table does not fit in memory. Keep only the rows and columns you need."
+        ) from None
     if options.notes:
         frame.attrs["notes"] = options.notes
     return frame

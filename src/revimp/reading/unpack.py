@@ -70,7 +70,9 @@ def content(options: ReadOptions) -> bytes:
                 archive = zipfile.ZipFile(io.BytesIO(data))
                 if _WORKBOOK_PARTS.intersection(archive.namelist()):
                     return data
-                packed = archive.open(_table_in(archive, options))
+                entry = archive.getinfo(_table_in(archive, options))
+                require_within_limit(entry.file_size, options)
+                packed = archive.open(entry)
             else:
                 packed = _OPENERS[packing](io.BytesIO(data))
             with packed:

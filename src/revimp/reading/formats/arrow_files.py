@@ -26,14 +26,12 @@ def read_feather(data: bytes, options: ReadOptions) -> pa.Table:
     file = pa.ipc.open_file(pa.BufferReader(data))
     rows = dataset.IpcFileFormat().make_fragment(pa.py_buffer(data)).count_rows()
     require_room(rows, len(file.schema), options)
-    batches, size = [], 0
-    for number in range(file.num_record_batches):
-        batches.append(file.get_batch(number))
-        size += sum(
-            (column.indices if pa.types.is_dictionary(column.type) else column).nbytes for column in batches[-1].columns
-        )
+    size = 0
+    for number in range(file.num_record_batches):  # measured one by one, so that a refusal takes little memory
+        for column in file.get_batch(number).columns:
+            size += column.indices.nbytes if pa.types.is_dictionary(column.type) else column.nbytes
         require_within_limit(size, options)
-    return _index_first(pa.Table.from_batches(batches, file.schema))
+    return _index_first(file.read_all())
 
 
 def _index_first(table: pa.Table) -> pa.Table:
