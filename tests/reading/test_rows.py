@@ -148,6 +148,11 @@ def test_real_rows_that_resemble_summaries_stay(read, rows):
     assert len(read(HEADER + rows)) == 6
 
 
+def test_an_unlabelled_row_that_equals_the_sums_stays_with_a_note(read):
+    frame = read("a,b\n1,5\n2,6\n3,7\n4,9\n10,27\n")
+    assert len(frame) == 5 and "equals the sums" in frame.attrs["notes"][0]
+
+
 def test_free_text_without_a_label_is_no_footnote(read):
     assert len(read("review,stars\nit was quite good,4\nnot what I had hoped,1\nI have not used it,\n")) == 3
 

@@ -177,3 +177,15 @@ def test_a_test_file_goes_through_the_steps_and_teaches_them_nothing(tmp_path):
     inputs.path(spec.split.file).write_text("y,x,k\n1,low,a\n0,high,b\n")
     with pytest.raises(InputError, match=r"^b: column 'x' holds text here, but numbers"):
         with_test_rows(training, spec, inputs)
+
+
+def test_extract_searches_times_and_short_dates_as_written(tmp_path):
+    steps = [
+        {"kind": "rename", "columns": {"Day": "day"}},
+        {"kind": "extract", "column": "day", "into": "month", "patterns": r"^([1-9]\d?)/"},
+        {"kind": "extract", "column": "time", "into": "minute", "patterns": r":(\d+)"},
+    ]
+    spec = Table.model_validate({"file": "a", "target": "y", "steps": steps})
+    Inputs(tmp_path).path(spec.file).write_text("Day,time,y\n3/15/21,14:25,0\n4/1/21,9:30,1\n")
+    whole = PreparedTable(spec, Inputs(tmp_path).read(spec.file, searched=spec.searched_columns())).whole
+    assert whole[["month", "minute"]].to_dict("list") == {"month": [3, 4], "minute": [25, 30]}

@@ -20,7 +20,7 @@ from revimp.reading.dates import (
     to_dates,
 )
 from revimp.reading.grid import EXACT_BELOW, Grid, is_text, stripped
-from revimp.reading.numbers import ERRORS, MISSING, Numeral, marks_in, parse, plain_pattern
+from revimp.reading.numbers import ERRORS, MISSING, Numeral, is_number, marks_in, parse, plain_pattern
 from revimp.reading.options import ReadOptions, folded
 
 _NUMBER_LIKE = r"^[-+−–－($€£¥ ]*[.,]?[0-9０-９]|^[-+−]?(?i:inf|infinity|∞)$"
@@ -41,10 +41,17 @@ class _Column:
         raw = column.dictionary_encode().combine_chunks()
         self.written, self.written_codes = raw.dictionary, raw.indices
         self.cells = stripped(self.written)
-        encoded = self.cells.dictionary_encode()
-        self.distinct, self.codes = encoded.dictionary, encoded.indices.take(raw.indices).to_numpy()
-        self.counts = np.bincount(self.codes, minlength=len(self.distinct))
+        self.distinct = pc.unique(self.cells)
         self.present = ~self.among([*MISSING, *(options.missing or ())])
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """For each row, the place of its cell among the distinct ones."""
+        return pc.index_in(self.cells, self.distinct).take(self.written_codes).to_numpy()
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.distinct))
 
     def among(self, values: list[str]) -> np.ndarray:
         return pc.is_in(self.distinct, pa.array(values, self.distinct.type)).to_numpy(zero_copy_only=False)
@@ -88,7 +95,7 @@ class _Column:
     @cached_property
     def plain_mark(self) -> str | None:
         """The decimal mark, if all cells are plain numbers and some show it. Arrow converts those much sooner."""
-        if self.name in self.options.as_text:
+        if self.name in self.options.as_text or not is_number(self.first(self.present)):
             return None
         for mark in self.options.decimal or ".,":
             if self.all_match(f"^{plain_pattern(mark)}$") and not self.matching(r"^-?\d{16,}$").any():
@@ -147,7 +154,7 @@ class _Column:
             return share < 0.5 and len(found) <= 3 * kinds
         return share < 0.9 or kinds > 20
 
-    @property
+    @cached_property
     def decimal_marks(self) -> set[str]:
         if self.plain_mark:
             return {self.plain_mark} if self.matching("[.,]").any() else set()
@@ -195,6 +202,8 @@ class _Column:
         if self.name in self.options.as_text:
             return None
         if not like.any():
+            if self.name in self.options.searched:
+                return None
             return self._as_short_dates() if self.all_match(f"^{SHORT_DATE}$") else self._as_times_of_day()
         strays = self.present & ~like
         if not strays.any():

@@ -18,6 +18,7 @@ from revimp.reading.numbers import MISSING, marks_in, plain_pattern
 from revimp.reading.options import ReadOptions
 
 EXACT_BELOW = 2**53
+TEXT = pa.large_string()
 _MB = 1024**2
 _BATCH_CELLS = 200_000
 _MOST_MISFITS = 200
@@ -57,7 +58,7 @@ class Grid:
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
-    return pa.types.is_large_string(column.type)
+    return column.type == TEXT
 
 
 def stripped(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -91,8 +92,8 @@ def grid_of_rows(layout: Layout, rest: Iterator[Row], options: ReadOptions) -> G
                 if len(misfits) > _MOST_MISFITS:  # more than footnotes could explain
                     raise next(iter(misfits.values()))
                 row.cells[:] = (row.cells + [""] * width)[:width]
-        chunks.append(pa.array(list(chain.from_iterable(row.cells for row in batch)), pa.large_string()))
-    cells = pa.chunked_array(chunks, pa.large_string()).combine_chunks()
+        chunks.append(pa.array(list(chain.from_iterable(row.cells for row in batch)), TEXT))
+    cells = pa.chunked_array(chunks, TEXT).combine_chunks()
     del chunks
     starts = np.arange(len(lines)) * width
     columns = [pa.chunked_array([cells.take(starts + position)]) for position in range(width)]
@@ -136,11 +137,7 @@ def _regular_grid(text: Delimited, layout: Layout, line_of: Callable[[int], int]
 
     def parse(floats: Collection[int] = (), open_ended: Collection[int] = ()) -> list[pa.ChunkedArray]:
         """The columns at the positions `open_ended` become numbers only if all their cells are. The rest is text."""
-        types = {
-            key: pa.float64() if at in floats else pa.large_string()
-            for at, key in enumerate(keys)
-            if at not in open_ended
-        }
+        types = {key: pa.float64() if at in floats else TEXT for at, key in enumerate(keys) if at not in open_ended}
         columns = csv.read_csv(
             pa.py_buffer(text.data if masked is None else masked).slice(above.end()),
             # Each block costs a fixed time per column.
@@ -155,12 +152,12 @@ def _regular_grid(text: Delimited, layout: Layout, line_of: Callable[[int], int]
                 check_utf8=False,
             ),
         ).columns
-        columns = [column.cast(pa.large_string()) if pa.types.is_string(column.type) else column for column in columns]
+        columns = [column.cast(TEXT) if pa.types.is_string(column.type) else column for column in columns]
         if masked is None:
             return columns
         return [pc.replace_substring(column, "\0", "0") if is_text(column) else column for column in columns]
 
-    whole = {position for position, sample in samples.items() if not re.search("[.,eE]", sample)}
+    whole = {position for position, sample in samples.items() if not any(sign in sample for sign in ".,eE")}
     try:
         try:
             columns = parse(floats=samples.keys() - whole, open_ended=whole)
@@ -170,8 +167,8 @@ def _regular_grid(text: Delimited, layout: Layout, line_of: Callable[[int], int]
             columns = parse(open_ended=samples.keys() - too_long)
     except pa.ArrowInvalid:
         return None
-    if text.quote.encode() in text.data:
-        cells = pa.chunked_array([chunk for each in columns if is_text(each) for chunk in each.chunks], "large_string")
+    if any(map(is_text, columns)) and text.quote.encode() in text.data:
+        cells = pa.chunked_array([chunk for each in columns if is_text(each) for chunk in each.chunks], TEXT)
         if pc.any(pc.match_substring_regex(cells, rf"[\r\n]|^ +{text.quote}")).as_py():
             return None
     grid = Grid(layout, columns, line_of, parse, decimal_marks=seen)
@@ -200,8 +197,10 @@ def _mask_leading_zeros(data: bytes, separator: str) -> np.ndarray | None:
     openers = list(f"{separator}\r\n\t \"'".encode())
     for start in range(0, len(characters), _MB // 4):
         part = characters[start : start + _MB // 4 + 2]
-        follows_sign_or_opener = (part[:-2] <= ord("-")) | (part[:-2] == ord(separator))
-        zeros = start + 1 + np.flatnonzero(follows_sign_or_opener & (part[1:-1] == ord("0")) & (part[2:] >= ord("0")))
+        may_start = part[:-2] <= ord("-")  # signs, quotes, commas and white space
+        if separator > "-":
+            may_start |= part[:-2] == ord(separator)
+        zeros = start + 1 + np.flatnonzero(may_start & (part[1:-1] == ord("0")) & (part[2:] >= ord("0")))
         if not len(zeros):
             continue
         signed = np.isin(characters[zeros - 1], list(b"+-"))

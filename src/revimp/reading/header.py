@@ -18,9 +18,12 @@ def is_header(line: int, cells: Sequence[str], below: Sequence[Sequence[str]], o
         return options.text or bool(options.header)
     cells = [cell.strip() for cell in cells]
     shown = ", ".join(cell[:30] for cell in cells[:4])
-    columns = [[row[at].strip() for row in below if at < len(row)] for at in range(len(cells))]
+
+    def under(position: int) -> list[str]:
+        return [row[position].strip() for row in below if position < len(row)]
+
     words_over_values = any(
-        _is_word(cell, options) and _holds_values(column, options) for cell, column in zip(cells, columns, strict=True)
+        _is_word(cell, options) and _holds_values(under(position)[:30], options) for position, cell in enumerate(cells)
     )
     if options.names:
         if words_over_values or cells == list(options.names):
@@ -30,6 +33,7 @@ def is_header(line: int, cells: Sequence[str], below: Sequence[Sequence[str]], o
     if words_over_values or options.expected_among(cells):
         return True
 
+    columns = [under(position) for position in range(len(cells))]
     words = [(cell, column) for cell, column in zip(cells, columns, strict=True) if _is_word(cell, options)]
     recurring = sum(cell in column for cell, column in words)
     has_values = any(map(_is_value, cells))
@@ -76,8 +80,9 @@ def _is_word(cell: str, options: ReadOptions) -> bool:
 
 def _holds_values(column: Sequence[str], options: ReadOptions) -> bool:
     """Whether nearly all cells are numbers or dates. Among ticket numbers, a word may well be data."""
-    values = sum(map(_is_value, column))
-    return values > 0 and values >= 4 * sum(_is_word(cell, options) for cell in column[:-3])
+    words = [_is_word(cell, options) for cell in column]
+    values = sum(not word and cell not in MISSING for cell, word in zip(column, words, strict=True))
+    return values > 0 and values >= 4 * sum(words[:-3])  # the last rows may be summaries
 
 
 def _numbers_in(cells: Sequence[str]) -> list[float]:

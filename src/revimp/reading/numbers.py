@@ -47,7 +47,7 @@ def marks_in(cells: Iterable[str]) -> set[str]:
     """The decimal marks that these cells use beyond doubt. Prose, such as "Table 2.1", says nothing about them."""
     marks: set[str] = set()
     for cell in cells:
-        is_news = any(mark in cell and mark not in marks for mark in ".,")
+        is_news = ("." in cell and "." not in marks) or ("," in cell and "," not in marks)
         if is_news and not re.search(r"[a-df-oq-wyz]", cell, re.IGNORECASE):  # e, p and x stand beside numbers
             for digits in re.findall(r"[\d.,]*\d", cell):
                 possible = readings(digits)

@@ -23,6 +23,7 @@ class ReadOptions:
     header: bool | None = None
     names: Sequence[str] = ()
     member: str | None = None
+    searched: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
 
     def error(self, line: int | None, message: str) -> InputError:

@@ -36,6 +36,7 @@ def read_table(
     header: bool | None = None,
     names: Iterable[str] | None = None,
     member: str | None = None,
+    searched: Iterable[str] = (),
 ) -> pd.DataFrame:
     """Read delimited text, a workbook, Parquet, Feather, ARFF, or a file of R, Stata, SPSS or SAS.
 
@@ -58,6 +59,7 @@ def read_table(
         are called V1, V2 and so on.
     names: the columns' names, for a file without a header. With `header=True` they replace the file's.
     member: the table to take from a zip or R file that holds several.
+    searched: columns to be searched for patterns. Times of day and two-digit years stay as written there.
     """
     listed = None if missing is None else [str(each).strip() for each in missing]
     options = ReadOptions(
@@ -73,6 +75,7 @@ def read_table(
         header=header,
         names=tuple(names or ()),
         member=member,
+        searched=tuple(searched),
     )
     if decimal not in (None, ".", ","):
         raise options.error(None, f"{decimal!r} is not a decimal mark. Set decimal to '.' or ','.")

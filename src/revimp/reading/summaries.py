@@ -5,6 +5,8 @@ its empty cells or its place must agree. docs/files.md gives the rules.
 """
 
 import re
+import warnings
+from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
 
@@ -20,9 +22,10 @@ from revimp.reading.options import ReadOptions
 
 _TOTAL = r"(grand |sub-? ?|overall |column )?totals?|sum|summe|gesamt|insgesamt|totale|totaal|合計|合计|总计"
 _SURE = rf"{_TOTAL}|mean|median|avg|mittelwert|moyenne"
-_POSSIBLE = r"average|overall|all|.{1,40} (sub)?total|(sub)?total .{1,40}"
+_POSSIBLE = r"average|overall|all|.+ (sub)?total|(sub)?total .+"
 _SPREAD = r"s\.?d|s\.?e\.?m?|std?\.? ?(dev|deviation|err|error)|std|standard (deviation|error)|var|variance"
 _FURTHER = rf"{_SPREAD}|min|minimum|max|maximum|n|count|range|iqr|cv"
+_ANY = f"{_SURE}|{_POSSIBLE}|{_FURTHER}"
 _LABEL = r"(?i)^\s*(?:{})(?: ?\(.*\))?[\s.:*]*$"
 _NAMED_NOTE = r"(?i)^\W*((data )?sources?|(foot)?notes?|n\.?b\.?|abbreviations?|legend|quelle)\s*:"
 _MARKED_NOTE = r"^\s*([*†‡§#©¹²³⁴]+\s*[^\d\s]|\(?[a-z1-9]\) )"
@@ -32,7 +35,8 @@ _COLUMNS_CHECKED, _ROWS_CHECKED = 12, 10
 def leave_out_summaries(grid: Grid, options: ReadOptions) -> None:
     """Remove summaries and footnotes, with a note. Any other row that does not line up with the header is refused."""
     left_out = _footnotes(grid) if grid.as_written else {}
-    left_out |= _Summaries(grid, set(left_out), options).find()
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # the mean of an empty column is NaN
+        left_out |= _Summaries(grid, set(left_out), options).find()
     for row, error in grid.misfits.items():
         if row not in left_out:
             raise error
@@ -45,13 +49,12 @@ def leave_out_summaries(grid: Grid, options: ReadOptions) -> None:
 
 
 def note_unlabelled_total(frame: pd.DataFrame, options: ReadOptions) -> None:
-    values = frame.iloc[:, -_COLUMNS_CHECKED:].select_dtypes("number").to_numpy(float)
-    if len(values) > 4:
-        with np.errstate(all="ignore"):
-            sums = np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=1e-3)
-        telling = sums & (values[-1] != 0) & (np.count_nonzero(values[:-1], axis=0) > 3)
-        if telling.sum() >= max(2, len(telling) / 2):
-            options.notes.append("The last row equals the sums of the rows above it. If it is a total, delete it.")
+    """Two or more sums of several numbers each must agree, which chance does not bring about."""
+    columns = [column.to_numpy() for _, column in frame.iloc[:, -6:].select_dtypes("number").items()]
+    with np.errstate(all="ignore"):
+        sums = [each for each in columns if each[-1] and np.isclose(np.nansum(each[:-1]), each[-1], rtol=1e-3)]
+    if sum(np.count_nonzero(each[:-1]) > 3 for each in sums) >= max(2, len(columns) / 2):
+        options.notes.append("The last row equals the sums of the rows above it. If it is a total, delete it.")
 
 
 def _cell(column: pa.ChunkedArray, row: int) -> str:
@@ -68,7 +71,7 @@ def _holds_values(column: pa.ChunkedArray) -> bool:
     if not is_text(column):
         return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
     cells = [cell for cell in stripped(column[:30]).drop_null().to_pylist() if cell not in MISSING]
-    cells = [cell for cell in cells if not _is_label(f"{_SURE}|{_POSSIBLE}|{_FURTHER}", cell)]
+    cells = [cell for cell in cells if not _is_label(_ANY, cell)]
     return 2 * sum(bool(parse(cell) or re.fullmatch(DATE, cell)) for cell in cells) > len(cells)
 
 
@@ -104,21 +107,36 @@ def _footnotes(grid: Grid) -> dict[int, str]:
     return found
 
 
+def _labelled_rows(columns: list[pa.ChunkedArray]) -> dict[tuple[int, str], list[int]]:
+    """The rows of each label that may mark a summary, by its column's position and the label."""
+    counted = {position: pc.value_counts(column) for position, column in enumerate(columns) if is_text(column)}
+    cells = pa.chunked_array([each.field("values") for each in counted.values()], pa.large_string()).combine_chunks()
+    labels = pc.unique(cells.filter(pc.match_substring_regex(cells, _LABEL.format(_ANY))))
+    if not len(labels):
+        return {}
+    found = {}
+    for position, counts in counted.items():
+        kept = [
+            each["values"]
+            for each in counts.filter(pc.is_in(counts.field("values"), labels)).to_pylist()
+            # N, SD and the like never recur, and a subtotal needs rows to sum up.
+            if each["counts"] <= (1 if _is_label(_FURTHER, each["values"]) else len(columns[0]) // 3 + 1)
+        ]
+        if kept:
+            places = pc.index_in(columns[position], pa.array(kept, pa.large_string())).fill_null(-1).to_numpy()
+            rows = np.flatnonzero(places >= 0)
+            for place, at in pd.Series(rows).groupby(places[rows]).indices.items():
+                found[position, kept[place]] = rows[at].tolist()
+    return found
+
+
 class _Summaries:
     """The search for the labelled summary rows of one table."""
 
     def __init__(self, grid: Grid, footnotes: set[int], options: ReadOptions) -> None:
         self.columns, self.footnotes, self.options = grid.columns, footnotes, options
         self.length = len(grid.columns[0])
-        self.labelled: dict[tuple[int, str], list[int]] = defaultdict(list)  # the rows, by position and label
-        pattern = _LABEL.format(f"{_SURE}|{_POSSIBLE}|{_FURTHER}")
-        for position, column in enumerate(grid.columns):
-            if is_text(column):
-                distinct = pc.unique(column)
-                labels = distinct.filter(pc.match_substring_regex(distinct, pattern))
-                rows = np.flatnonzero(pc.is_in(column, labels).to_numpy()) if len(labels) else np.zeros(0, int)
-                for row, label in zip(rows.tolist(), column.take(rows).to_pylist() if len(rows) else (), strict=True):
-                    self.labelled[position, label].append(row)
+        self.labelled = _labelled_rows(grid.columns)
         self.single = {rows[0]: key for key, rows in self.labelled.items() if len(rows) == 1}
         self.found: dict[int, str] = {}
 
@@ -133,10 +151,8 @@ class _Summaries:
 
     def _are_summaries(self, position: int, label: str, rows: list[int]) -> bool:
         checked = rows[:_ROWS_CHECKED]
-        if 2 * len(rows) > self.length:
-            return False
         leads = all(not _cell(column, row) for row in checked for column in self.columns[:position])
-        if leads and self._value_columns[position] and len(self.columns) > 1 and self._number_columns(position):
+        if leads and self._value_columns[position] and self._number_columns(position):
             return len(rows) == 1 or _is_label(_SURE, label)
         if not _is_label(f"{_SURE}|{_POSSIBLE}", label):
             return False
@@ -148,7 +164,7 @@ class _Summaries:
                 return True
             if not cells and any(is_blank(column).mean() < len(rows) / self.length + 0.05 for column in texts):
                 return True
-        return sum(self._sums_up(position, row, alone=len(rows) == 1) for row in checked) >= 0.8 * len(checked)
+        return all(self._sums_up(position, row, alone=len(rows) == 1) for row in checked)
 
     def _at_an_edge(self, row: int) -> bool:
         """Whether only labelled rows and footnotes lie above the row, or below it."""
@@ -164,26 +180,34 @@ class _Summaries:
             return True
         if row - 1 not in self.found and row + 1 not in self.found:
             return False
-        table = self._numbers(position, 0, self.length)
-        spreads = [table.std(), table.std(ddof=0), table.sem(), table.var()]
-        further = spreads if _is_label(_SPREAD, label) else [table.min(), table.max(), table.count()]
-        return any(self._share_agreeing(position, row, statistic) >= 0.75 for statistic in further)
+        own, table = self._numbers(position, row, row + 1)[0], self._unlabelled(position, 0, self.length)
+        counts = np.sum(~np.isnan(table), axis=0)
+        if _is_label(_SPREAD, label):
+            deviation = np.nanstd(table, axis=0, ddof=1)
+            statistics = [deviation, np.nanstd(table, axis=0), deviation / np.sqrt(counts), deviation**2]
+        else:
+            statistics = [np.nanmin(table, axis=0, initial=np.inf), np.nanmax(table, axis=0, initial=-np.inf), counts]
+        return any(_share_agreeing(own, statistic) >= 0.75 for statistic in statistics)
 
     def _sums_up(self, position: int, row: int, *, alone: bool) -> bool:
         """Whether the row holds the sums or means of the run of rows above it, of that below it, or of all."""
         bounds = self._bounds[position]
-        place = int(np.searchsorted(bounds, row))
+        place, at_an_edge = bisect_left(bounds, row), self._at_an_edge(row)
         spans = [(bounds[place - 1] + 1, row), (row + 1, bounds[place + 1])]
-        if self._at_an_edge(row) or (alone and len(self.single) <= _ROWS_CHECKED):
+        if at_an_edge or (alone and len(self.single) <= _ROWS_CHECKED):
             spans.append((0, self.length))
+        own = self._numbers(position, row, row + 1)[0]
         for start, stop in spans:
-            table = self._numbers(position, start, stop, without=row)
-            table = table.loc[:, table.abs().gt(0).sum() > 1]
-            varying = table.loc[:, table.nunique() > 1]
-            if self._share_agreeing(position, row, table.sum()) >= (0.25 if alone else 0.5):
+            table = self._unlabelled(position, start, stop, without=row)
+            telling = np.sum(np.abs(table) > 0, axis=0) > 1
+            if _share_agreeing(own[telling], np.nansum(table[:, telling], axis=0)) >= (0.25 if alone else 0.5):
                 return True
-            if max(self._share_agreeing(position, row, each) for each in (varying.mean(), varying.median())) > 0.75:
-                return alone is False or self._has_fraction(position, row) or self._at_an_edge(row)
+            # Amid the table, one row of whole numbers could match by chance.
+            if telling.any() and (not alone or at_an_edge or (own % 1 > 0).any()):
+                varying = np.nanstd(table, axis=0) > 1e-9 * np.abs(own)
+                centres = (np.nanmean(table[:, varying], axis=0), np.nanmedian(table[:, varying], axis=0))
+                if any(_share_agreeing(own[varying], centre) > 0.75 for centre in centres):
+                    return True
         return False
 
     @cached_property
@@ -202,32 +226,31 @@ class _Summaries:
         positions = [at for at, holds in enumerate(self._value_columns) if holds and at != label_position]
         return positions[-_COLUMNS_CHECKED:]
 
-    def _numbers(self, label_position: int, start: int, stop: int, without: int = -1) -> pd.DataFrame:
-        """Some number columns, in the rows of this span that are not labelled."""
-        table = self._values(label_position, start, stop)
-        return table.drop(index=[without, *self.single, *self.found, *self.footnotes], errors="ignore")
+    def _unlabelled(self, label_position: int, start: int, stop: int, without: int = -1) -> np.ndarray:
+        """As `_numbers`, without the rows that are or may be summaries."""
+        keep = [
+            not (row == without or row in self.single or row in self.found or row in self.footnotes)
+            for row in range(start, stop)
+        ]
+        return self._numbers(label_position, start, stop)[keep]
 
-    def _values(self, label_position: int, start: int, stop: int) -> pd.DataFrame:
-        values = {}
-        for position in self._number_columns(label_position):
+    def _numbers(self, label_position: int, start: int, stop: int) -> np.ndarray:
+        """These rows of some number columns. What is no number is NaN."""
+        positions = self._number_columns(label_position)
+        table = np.empty((stop - start, len(positions)))
+        for place, position in enumerate(positions):
             column = self.columns[position]
             if is_text(column):
                 mark = self.options.decimal or min(marks_in(column[:30].drop_null().to_pylist()), default=".")
                 numbers = [parse((cell or "").strip()) for cell in column[start:stop].to_pylist()]
-                values[position] = [float(each.readings.get(mark, "nan")) if each else np.nan for each in numbers]
+                table[:, place] = [float(each.readings.get(mark, "nan")) if each else np.nan for each in numbers]
             else:
-                values[position] = column[start:stop].to_numpy()
-        return pd.DataFrame(values, index=range(start, stop), dtype=float).replace([np.inf, -np.inf], np.nan)
+                table[:, place] = column[start:stop].to_numpy()
+        return table
 
-    def _has_fraction(self, position: int, row: int) -> bool:
-        return bool((self._values(position, row, row + 1) % 1 > 0).any(axis=None))
 
-    def _share_agreeing(self, position: int, row: int, statistic: pd.Series) -> float:
-        """The share of the row's numbers that equal the statistic, as far as their decimals tell."""
-        own = self._values(position, row, row + 1).loc[row].reindex(statistic.index).dropna()
-        agrees = [
-            abs(value - statistic[at]) <= 1e-3 * abs(value)
-            or any(value % 1 and abs(round(statistic[at], decimals) - value) < 1e-9 for decimals in (1, 2, 3, 4))
-            for at, value in own.items()
-        ]
-        return float(np.mean(agrees)) if agrees else 0.0
+def _share_agreeing(own: np.ndarray, statistic: np.ndarray) -> float:
+    """The share of a row's numbers that equal the statistic, as far as their decimals tell."""
+    rounded = np.any([np.abs(np.round(statistic, decimals) - own) < 1e-9 for decimals in (1, 2, 3, 4)], axis=0)
+    agrees = np.isclose(statistic, own, rtol=1e-3, atol=0) | (rounded & (own % 1 > 0))
+    return agrees.sum() / max(np.isfinite(own).sum(), 1)

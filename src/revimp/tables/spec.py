@@ -263,3 +263,14 @@ class Table(Section):
             expected += [column for column in step.reads() if column not in made]
             made |= {*step.columns.values()} if isinstance(step, Rename) else {getattr(step, "into", None)}
         return list(dict.fromkeys(expected + [column for column in self.not_inputs if column not in made]))
+
+    def searched_columns(self) -> list[str]:
+        """The columns that `extract` steps search, under their names in the file."""
+        searched: list[str] = []
+        for step in reversed(self.steps):
+            if isinstance(step, Extract):
+                searched.append(step.column)
+            elif isinstance(step, Rename):
+                earlier = {new: old for old, new in step.columns.items()}
+                searched = [earlier.get(name, name) for name in searched]
+        return searched
