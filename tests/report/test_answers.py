@@ -60,7 +60,7 @@ def test_a_stand_in_is_named_first(tmp_path):
     published, seeds = draws(MEANS)
     text = first_screen(judged_study(tmp_path, column(published + 50), family(seeds), spec=spec), tmp_path)
     assert "does not reproduce with a stand-in" in text
-    assert "LightGBM stands in for R's gbm, which may be the cause. 10 of 10 numbers differ" in text
+    assert "LightGBM stands in for R's gbm. That may be the cause. 10 of 10 numbers differ" in text
 
 
 def test_few_seeds_and_many_tables_say_how_many_seeds_it_takes(tmp_path):

@@ -133,7 +133,7 @@ def about_the_table(table: JudgedTable) -> list[str]:
     summary = table.summary
     sentences = []
     if summary.differing and table.stand_ins:
-        sentences.append(f"{joined(table.stand_ins)}, which may be the cause.")
+        sentences.append(f"{'; '.join(table.stand_ins)}. That may be the cause.")
     if summary.checked:
         sentences.append(_fit(summary))
     sentences += summary.patterns + summary.explanations[:3]
