@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from revimp.history.drift import Pair, changes
+from revimp.history.drift import TwoRuns, changes
 from revimp.quantities import Key, Quantity
 from revimp.quantity_files import read_quantities
 from revimp.study.settings import Drift
@@ -39,7 +39,7 @@ def drifted(pool, random, shifted=None, seeds=1000):
                 for name, values in (pool | moved).items()
             }
         )
-    return {change.quantity for change in changes({STUDY: Pair(*runs, same_conditions=True)}, Drift()) if change.drift}
+    return {change.quantity for change in changes({STUDY: TwoRuns(*runs, same_conditions=True)}, Drift()) if change.drift}
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ rule report:
         folder("report"),
         outcome=RESULTS + "/outcome.json",
         reports=[f"{RESULTS}/{name}" for name in REPORTS],
+        pages=[f"{RESULTS}/reports/{study}.html" for study in PLAN.studies],
     log:
         RESULTS + "/logs/report.log",
     localrule: True
@@ -20,6 +21,7 @@ rule gate:
     input:
         outcome=rules.report.output.outcome,
         reports=rules.report.output.reports,
+        pages=rules.report.output.pages,
     output:
         touch(RESULTS + "/passed"),
     log:

@@ -11,6 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from revimp.own_code import forgetting_code_in
+from revimp.workflow.plan import RunPlan
+from revimp.workflow.project import Project
+from revimp.workflow.results import Outcome
+
 CHECKOUT = Path(__file__).parents[1]
 # As inside the environment: its `revimp`, `snakemake` and `python` come first.
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
@@ -36,6 +41,7 @@ def add_study(root, name, spec, claims=None, files=None):
     folder.mkdir(parents=True, exist_ok=True)
     contents = {"study.yaml": spec if isinstance(spec, str) else json.dumps(spec, indent=1), **(files or {})}
     for file, text in (contents | ({} if claims is None else {"claims.csv": claims})).items():
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (folder / file).write_text(text, encoding="utf-8")
     return folder
 
@@ -73,14 +79,33 @@ def records(root):
     return sorted((root / "history" / "runs").glob("*.json"))
 
 
-def planned(root, *flags, **options):
-    """The jobs that a run would start, as `rule` or `rule:study`."""
-    printed = revimp("run", root, "--dry-run", *flags, **options)
-    assert printed.returncode == 0, printed.stderr + printed.stdout
-    jobs = set()
-    for block in printed.stdout.split("rule ")[1:]:
-        rule, _, rest = block.partition(":\n")
-        if rule.isidentifier() and rule != "all":
-            study = rest.partition("wildcards: study=")[2].split("\n")[0].split(",")[0]
-            jobs.add(f"{rule}:{study}" if study else rule)
-    return jobs
+def due(root, **settings):
+    """The jobs that a run would start, as `stage` or `stage:study`."""
+    orders = RunPlan.make(Project.open(root, settings)).orders.values()
+    return {f"{order.stage}:{order.study}" if order.study else order.stage for order in orders if order.due}
+
+
+def run_here(root, *, fresh=False, **settings):
+    """A whole run in this process, without Snakemake. Returns its status and summary."""
+    from revimp.workflow.check import STUDY_STAGES
+    from revimp.workflow.job import Job
+    from revimp.workflow.judging import judge_studies
+    from revimp.workflow.recording import check_drift, record_run
+    from revimp.workflow.reporting import report
+
+    stages = STUDY_STAGES | {"judge": judge_studies, "record": record_run, "drift": check_drift, "report": report}
+    plan = RunPlan.make(Project.open(root, settings))
+    plan.hand_out()
+    try:
+        for order in plan.orders.values():
+            if fresh or order.due or (order.stage == "report" and not plan.is_reported()):
+                with forgetting_code_in(plan.folder):
+                    Job(plan, order, root / "log", fresh).run(stages[order.stage])
+    finally:
+        shutil.rmtree(plan.folder)
+    return Outcome.read(root / "results" / "outcome.json")
+
+
+def medians(root):
+    with (root / "results" / "quantities.csv").open(encoding="utf-8", newline="") as file:
+        return {row["quantity"]: float(row["median"]) for row in csv.DictReader(file)}

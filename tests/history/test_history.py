@@ -7,7 +7,7 @@ import pytest
 
 from revimp.errors import InputError
 from revimp.history.comparison import compare_runs
-from revimp.history.drift import Kind, Pair, changes
+from revimp.history.drift import Kind, TwoRuns, changes
 from revimp.history.record import Provenance, Record, StudyRecord
 from revimp.history.store import History
 from revimp.history.watch import timeline
@@ -21,6 +21,10 @@ def fixed(value):
 
 def random(first, shift=0.0):
     return Quantity(Key("a"), np.arange(first, first + 1000), np.random.default_rng(first).normal(size=1000) + shift)
+
+
+def few(*values, first=1):
+    return Quantity(Key("a"), first + np.arange(len(values)), np.array(values))
 
 
 def atoms(noise):
@@ -43,12 +47,18 @@ def atoms(noise):
         (*(Quantity(Key("a"), np.arange(2) + at, np.arange(2.0) + at) for at in (0, 2)), True, Kind.UNDECIDED),
         (*(Quantity(Key("a"), np.arange(5), np.arange(5) / 100 + at) for at in (0.7, 0)), False, Kind.DISTRIBUTION),
         (*(Quantity(Key("a"), np.arange(5), 1 - np.arange(50, 55) * at) for at in (0, 0.01)), False, Kind.DISTRIBUTION),
+        (few(1.03, 1.05), few(1.60, 1.57), False, Kind.DISTRIBUTION),
+        (few(1.03, 1.05), few(1.07, 1.04), False, Kind.UNDECIDED),
+        (few(1.03, 1.0301), few(1.06, 1.0621, first=3), True, Kind.UNDECIDED),
+        (few(0.5, 0.5), few(0.5, 0.5 + 1e-15, first=3), False, Kind.UNDECIDED),
+        (few(1.03, 1.05), few(1.03, 1.05, 1.04), True, Kind.UNDECIDED),
+        (few(1.03, 1.05), few(1.03, 1.0501, 1.04), True, Kind.SEEDS),
         (atoms(0), atoms(1e-15), False, Kind.SAME_DISTRIBUTION),
         (atoms(0), atoms(0.01), False, Kind.DISTRIBUTION),
     ],
 )
 def test_kinds_of_change(before, after, same_conditions, kind):
-    pair = Pair({"q": before} if before else {}, {"q": after} if after else {}, same_conditions)
+    pair = TwoRuns({"q": before} if before else {}, {"q": after} if after else {}, same_conditions)
     found = changes({"s": pair}, Drift())
     assert [change.kind for change in found] == ([kind] if kind else [])
     assert any(change.drift for change in found) == (
@@ -57,7 +67,7 @@ def test_kinds_of_change(before, after, same_conditions, kind):
 
 
 def test_many_distributions_are_corrected_for_their_number():
-    pair = Pair({str(n): random(n) for n in range(300)}, {str(n): random(n + 9000) for n in range(300)}, False)
+    pair = TwoRuns({str(n): random(n) for n in range(300)}, {str(n): random(n + 9000) for n in range(300)}, False)
     assert not any(change.drift for change in changes({"s": pair}, Drift(false_alarms=0.05)))
 
 

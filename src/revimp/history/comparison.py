@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from revimp.history.drift import Change, Pair, changes
+from revimp.history.drift import Change, TwoRuns, changes
 from revimp.history.record import Record, StudyRecord
 from revimp.history.store import History
 from revimp.study.settings import Drift
@@ -36,9 +36,10 @@ def compare_runs(history: History, before: Record, after: Record, rules: Drift) 
             continue
         shared = frozenset(each.file for each in old.random.values()) & {each.file for each in new.random.values()}
         quantities = [history.quantities(study, skip_files=shared) for study in (old, new)]
-        pairs[name] = Pair(quantities[0], quantities[1], old.conditions() == new.conditions())
+        pairs[name] = TwoRuns(quantities[0], quantities[1], old.conditions() == new.conditions())
         if name in before.studies and name in after.studies:
-            causes += [f"{name}: {line}" for line in _differences(_makings(old, before), _makings(new, after))]
+            changed = _differences(_settings_and_versions(old, before), _settings_and_versions(new, after))
+            causes += [f"{name}: {line}" for line in changed]
             verdicts += [f"{name}: {line}" for line in _differences(old.verdicts, new.verdicts)]
         else:
             causes.append(f"{name}: the study was {'added' if name in after.studies else 'removed'}")
@@ -50,11 +51,13 @@ def compare_runs(history: History, before: Record, after: Record, rules: Drift) 
 
 def _environment(record: Record) -> dict[str, Any]:
     provenance = record.provenance
-    commit = provenance.commit and provenance.commit[:10] + " with uncommitted changes" * bool(provenance.dirty)
+    commit = provenance.commit and provenance.commit[:10]
+    if commit and provenance.dirty:
+        commit += " with uncommitted changes"
     return provenance.libraries | {"Python": provenance.python, "platform": provenance.platform, "git commit": commit}
 
 
-def _makings(study: StudyRecord, record: Record) -> dict[str, Any]:
+def _settings_and_versions(study: StudyRecord, record: Record) -> dict[str, Any]:
     shown = {*record.provenance.libraries, "Python"}
     return {
         **study.settings,

@@ -8,6 +8,8 @@ import numpy as np
 from revimp.quantities import Quantities, Quantity
 from revimp.study.settings import Drift
 
+LARGE_SHIFT = 10  # standard deviations
+
 
 class Kind(StrEnum):
     VALUE = "changed"
@@ -36,15 +38,18 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Pair:
-    """A study's quantities in two runs, and whether its settings, code and versions were the same in both."""
+class TwoRuns:
+    """A study's quantities in two runs, and whether all but its choice of seeds was the same in both.
+
+    An input's content is not among the conditions: if it moves any value, however little, that is drift.
+    """
 
     before: Quantities
     after: Quantities
     same_conditions: bool
 
 
-def changes(studies: dict[str, Pair], rules: Drift) -> list[Change]:
+def changes(studies: dict[str, TwoRuns], rules: Drift) -> list[Change]:
     """Distributions are tested together, with Bonferroni's correction for how many of them there are."""
     found = [
         (study, name, kind, pair.before.get(name), pair.after.get(name))
@@ -57,6 +62,8 @@ def changes(studies: dict[str, Pair], rules: Drift) -> list[Change]:
     for study, name, kind, before, after in found:
         if kind is Kind.SAME_DISTRIBUTION and before and after:
             kind = _tested(before, after, rules, rules.false_alarms / tests)
+            if kind is Kind.UNDECIDED and not studies[study].same_conditions and _is_large_shift(before, after, rules):
+                kind = Kind.DISTRIBUTION
         listed.append(Change(study, name, kind, before.median if before else None, after.median if after else None))
     return sorted(listed, key=lambda change: not change.drift)
 
@@ -68,12 +75,10 @@ def _kind(before: Quantity | None, after: Quantity | None, same_conditions: bool
         if _same(before.values, after.values, rules).all():
             return None
         return Kind.VALUE if before.seeds is after.seeds else Kind.NATURE
-    if np.array_equal(before.seeds, after.seeds):
-        if _same(before.values, after.values, rules).all():
-            return None
-        if same_conditions:
-            return Kind.SEEDS
-    return Kind.SAME_DISTRIBUTION
+    shared, old, new = np.intersect1d(before.seeds, after.seeds, assume_unique=True, return_indices=True)
+    if not _same(before.values[old], after.values[new], rules).all():
+        return Kind.SEEDS if same_conditions else Kind.SAME_DISTRIBUTION
+    return None if len(shared) == len(before.seeds) == len(after.seeds) else Kind.SAME_DISTRIBUTION
 
 
 def _same(before: np.ndarray, after: np.ndarray, rules: Drift) -> np.ndarray:
@@ -81,7 +86,7 @@ def _same(before: np.ndarray, after: np.ndarray, rules: Drift) -> np.ndarray:
 
 
 def _tested(before: Quantity, after: Quantity, rules: Drift, level: float) -> Kind:
-    """With few seeds no test of ranks can reach the level. Welch's test, which assumes a shape, still sees a leap."""
+    """With few seeds no test of ranks can reach the level. Welch's test then still detects a shift of the mean."""
     from scipy.special import binom
     from scipy.stats import ttest_ind_from_stats
 
@@ -92,6 +97,13 @@ def _tested(before: Quantity, after: Quantity, rules: Drift, level: float) -> Ki
     moments = [each for side in (before.values, after.values) for each in (side.mean(), side.std(ddof=1), len(side))]
     shifted = varies and ttest_ind_from_stats(*moments, equal_var=False).pvalue < level
     return Kind.DISTRIBUTION if shifted else Kind.UNDECIDED
+
+
+def _is_large_shift(before: Quantity, after: Quantity, rules: Drift) -> bool:
+    """Whether the mean moved by many times the seeds' own standard deviation, which too few seeds cannot test."""
+    spread = np.sqrt((before.values.var(ddof=1) + after.values.var(ddof=1)) / 2)
+    old, new = before.values.mean(), after.values.mean()
+    return bool(abs(new - old) > LARGE_SHIFT * spread and not _same(old, new, rules))
 
 
 def _p_value(before: Quantity, after: Quantity, rules: Drift) -> float:

@@ -5,9 +5,10 @@ from typing import Any
 from pydantic import BaseModel
 
 FORMAT = 1
+_CHOICE_OF_SEEDS = ("seeds.first", "seeds.claimed", "seeds.others")
 
 
-class Seeded(BaseModel):
+class StoredSeeds(BaseModel):
     """An analysis's random quantities: their medians, and the file under `history/values/` with every seed's value."""
 
     file: str
@@ -25,7 +26,7 @@ class StudyRecord(BaseModel):
     seconds: dict[str, float] = {}
     verdicts: dict[str, str] = {}
     fixed: dict[str, float] = {}
-    random: dict[str, Seeded] = {}
+    random: dict[str, StoredSeeds] = {}
 
     def medians(self) -> dict[str, float]:
         return self.fixed | {name: value for each in self.random.values() for name, value in each.medians.items()}
@@ -33,7 +34,8 @@ class StudyRecord(BaseModel):
     def conditions(self) -> tuple[Any, ...]:
         """While these stay, every seed must give the value that it gave before."""
         scripts = {name: digest for name, digest in self.files.items() if name not in ("study.yaml", "claims.csv")}
-        return self.code, self.versions, self.settings, scripts
+        settings = {key: value for key, value in self.settings.items() if key not in _CHOICE_OF_SEEDS}
+        return self.code, self.versions, settings, scripts
 
 
 class Provenance(BaseModel):

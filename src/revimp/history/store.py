@@ -11,7 +11,7 @@ import numpy as np
 
 from revimp.errors import InputError
 from revimp.files import digest, read_json, write_json, write_text
-from revimp.history.record import FORMAT, Record, Seeded, StudyRecord
+from revimp.history.record import FORMAT, Record, StoredSeeds, StudyRecord
 from revimp.quantities import Key, Quantities, Quantity
 
 _RUN = re.compile(r"(\d{6,}-[\w-]+)\.json")
@@ -123,14 +123,14 @@ class History:
             self._values_text(file)
         return record
 
-    def store_values(self, quantities: Quantities) -> dict[str, Seeded]:
+    def store_values(self, quantities: Quantities) -> dict[str, StoredSeeds]:
         """Keep the random quantities of each analysis as a table of seed by quantity, named after its content."""
         by_analysis: dict[str, Quantities] = {}
         for name, quantity in quantities.items():
             if quantity.seeds is not None:
                 by_analysis.setdefault(quantity.analysis, {})[name] = quantity
         return {
-            analysis: Seeded(file=self._store(found), medians={name: each.median for name, each in found.items()})
+            analysis: StoredSeeds(file=self._store(found), medians={name: each.median for name, each in found.items()})
             for analysis, found in by_analysis.items()
         }
 

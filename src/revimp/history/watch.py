@@ -8,7 +8,7 @@ from revimp.history.store import History
 RECENT, EARLIER, PLOTTED = 20, 20, 6
 
 
-class Series(BaseModel):
+class MedianCourse(BaseModel):
     """A quantity's median by run number."""
 
     name: str
@@ -20,11 +20,11 @@ class Watch(BaseModel):
     """`comparison` is None while there is no baseline."""
 
     comparison: Comparison | None = None
-    timeline: list[Series] = []
+    timeline: list[MedianCourse] = []
     damaged: list[str] = []
 
 
-def timeline(history: History, comparison: Comparison | None) -> tuple[list[Series], list[str]]:
+def timeline(history: History, comparison: Comparison | None) -> tuple[list[MedianCourse], list[str]]:
     """The course of the first quantities that drifted, and a message for each damaged record met on the way.
 
     It reads the latest records and an even sample of the rest, so that a long history costs no more than a short one.
@@ -41,5 +41,5 @@ def timeline(history: History, comparison: Comparison | None) -> tuple[list[Seri
             if (study := record.studies.get(change.study))
             and (median := study.medians().get(change.quantity)) is not None
         }
-        series.append(Series(name=f"{change.study}: {change.quantity}", baseline=change.before, medians=medians))
+        series.append(MedianCourse(name=f"{change.study}: {change.quantity}", baseline=change.before, medians=medians))
     return series, damaged

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +19,10 @@ from revimp.sections import Section
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
+MAX_DIGITS = 100
+
+_PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")}
+_WHOLE_NUMBER = re.compile(r"[-+]?(0[xob])?[\d_a-fA-F]+")
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Section)
@@ -47,6 +52,8 @@ def validate(content: Any, section: type[S], source: str) -> S:
         return section.model_validate(content)
     except ValidationError as invalid:
         errors = invalid.errors()
+    if _drop_empty_keys(content, errors, section):
+        return validate(content, section, source)
     # A mistyped key also shows as a missing one, and the mistyped one is the cause.
     errors = [error for error in errors if error["type"] == "extra_forbidden"] or errors
     lines: dict[str, str] = {}
@@ -57,12 +64,25 @@ def validate(content: Any, section: type[S], source: str) -> S:
     raise InputError("\n".join(f"{source}{place}: {cause}" for place, cause in list(lines.items())[:5]))
 
 
+def _drop_empty_keys(content: Any, errors: list[ErrorDetails], section: type[Section]) -> bool:
+    """A key with nothing after it, such as `title:`, counts as left out. Returns whether there was one."""
+    dropped = False
+    for error in errors:
+        steps = list(_follow(content, error))
+        if error["input"] is None and steps and steps[-1][1] == error["loc"][-1]:
+            holder, key = steps[-1]
+            if isinstance(holder, dict) and holder[key] is None and key in _keys_beside(error, section):
+                del holder[key]
+                dropped = True
+    return dropped
+
+
 def _parse(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes. Keep data in files of their own.")
         content = path.read_bytes()
-        _check_size(path, YAML().parse(content))
+        _check_events(path, YAML().parse(content))
         reader = YAML()
         reader.Constructor = _DatesAsText
         return reader.load(content) or {}
@@ -76,10 +96,14 @@ def _parse(path: Path) -> Any:
             f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}. "
             "Indent with spaces, and put text that holds ':', '#', '*' or brackets in quotes."
         ) from None
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, AssertionError) as error:  # such as from `!!int many`
+        raise InputError(f"{path}: a value cannot be read ({str(error)[:100]}). Put text in quotes.") from None
 
 
-def _check_size(path: Path, stream: Iterator[events.Event]) -> None:
-    """Count nesting and values as they will be once aliases are expanded, before anything is built."""
+def _check_events(path: Path, stream: Iterator[events.Event]) -> None:
+    """Before anything is built, check tags and numbers, and count nesting and values with aliases expanded."""
     total, opened = 0, []
     sizes: dict[str, int] = {}
     for event in stream:
@@ -92,21 +116,37 @@ def _check_size(path: Path, stream: Iterator[events.Event]) -> None:
         elif isinstance(event, events.ScalarEvent):
             sizes[event.anchor] = 1
         place = f"{path}, line {event.start_mark.line + 1}"
+        _check_node(event, place)
         if isinstance(event, events.AliasEvent) and event.anchor not in sizes:
             raise InputError(f"{place}: *{event.anchor} refers to no finished anchor. Put text with '*' in quotes.")
         if len(opened) > MAX_DEPTH or total > MAX_VALUES:
             raise InputError(f"{place}: past the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values. Simplify it.")
 
 
-def _place(content: Any, error: ErrorDetails) -> str:
-    """Follow an error's location through the file, passing over the steps that only name a type."""
-    keys, line = [], None
+def _check_node(event: events.Event, place: str) -> None:
+    tag = getattr(event, "tag", None)
+    if tag and tag not in _PLAIN_TAGS:
+        shown = tag.replace("tag:yaml.org,2002:", "!!")[:60]
+        raise InputError(f"{place}: the YAML tag {shown} is not supported. Remove it, or put the text in quotes.")
+    unquoted = event.value if isinstance(event, events.ScalarEvent) and not event.style else ""
+    if len(unquoted) > MAX_DIGITS and _WHOLE_NUMBER.fullmatch(unquoted):
+        raise InputError(f"{place}: a number of more than {MAX_DIGITS} digits. If it is text, put it in quotes.")
+
+
+def _follow(content: Any, error: ErrorDetails) -> Iterator[tuple[Any, Any]]:
+    """Each holder and key on the way to an error's place, passing over the steps that only name a type."""
     for key in error["loc"]:
         if (isinstance(content, Mapping) and key in content) or (isinstance(content, list) and isinstance(key, int)):
-            with suppress(AttributeError, KeyError, TypeError):  # not from a file, or merged in from an anchor
-                line = content.lc.data[key][0] + 1  # type: ignore[union-attr]
-            keys.append(str(key + 1) if isinstance(content, list) else str(key))  # type: ignore[operator]
+            yield content, key
             content = content[key]  # type: ignore[index]
+
+
+def _place(content: Any, error: ErrorDetails) -> str:
+    keys, line = [], None
+    for holder, key in _follow(content, error):
+        with suppress(AttributeError, KeyError, TypeError):  # not from a file, or merged in from an anchor
+            line = holder.lc.data[key][0] + 1
+        keys.append(str(key + 1) if isinstance(holder, list) else str(key))
     return (f", line {line}" if line else "") + (f", at {'.'.join(keys)}" if keys else "")
 
 
@@ -121,7 +161,8 @@ def _cause(error: ErrorDetails, section: type[Section]) -> str:
             return "the key 'kind' is missing. Add it."
         case "union_tag_invalid":
             tag, known = error["ctx"]["tag"], re.findall(r"'(\w+)'", error["ctx"]["expected_tags"])
-            return f"unknown kind {tag!r}. {suggest(tag, known)}"
+            nearest = "".join(f"Did you mean {each!r}? " for each in get_close_matches(tag.lower(), known, n=1))
+            return f"unknown kind {tag[:60]!r}. {nearest}The kinds are {', '.join(sorted(known))}."
         case "value_error":
             message = str(error["ctx"]["error"])
             return message if message[-1] in ".?…" else f"{message}."

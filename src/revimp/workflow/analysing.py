@@ -24,7 +24,7 @@ BATCH_SECONDS = 10
 
 
 @dataclass
-class Share:
+class SeedShare:
     """This job's seeds of one computation. `unstored` are those of its `results` that the store still lacks."""
 
     computation: Computation
@@ -60,7 +60,7 @@ def analyse(job: Job) -> Notes:
     return {"notes": notes, "failed": study.failed}
 
 
-def shares_of(study: StudyJob, position: int, job: int, jobs: int) -> list[Share]:
+def shares_of(study: StudyJob, position: int, job: int, jobs: int) -> list[SeedShare]:
     """One job's share of each computation in a group, with what the store already has of it."""
     written: dict[str, Any] = {}
     for status in study.job.status_of("train", study.name):
@@ -71,11 +71,11 @@ def shares_of(study: StudyJob, position: int, job: int, jobs: int) -> list[Share
             key, as_written = study.key_of(computation), written.get(computation.recipe)
             seeds_matter = as_written is None or as_written["seeds_matter"]
             seeds = share_of_seeds(computation.seeds, position, job, jobs) if seeds_matter else []
-            shares.append(Share(computation, key, seeds, as_written, study.store.results(key, set(seeds))))
+            shares.append(SeedShare(computation, key, seeds, as_written, study.store.results(key, set(seeds))))
     return shares
 
 
-def run_group(study: StudyJob, group: Group, shares: list[Share], tally: Tally) -> None:
+def run_group(study: StudyJob, group: Group, shares: list[SeedShare], tally: Tally) -> None:
     """Run the missing seeds. However this ends, the finished ones are stored."""
     missing = [set(share.missing) for share in shares]
     if not any(missing):
@@ -100,14 +100,14 @@ def run_group(study: StudyJob, group: Group, shares: list[Share], tally: Tally) 
                 stored_at = time.monotonic()
 
 
-def _take_next(share: Share, stream: Generator[SeedResult, None, None]) -> None:
+def _take_next(share: SeedShare, stream: Generator[SeedResult, None, None]) -> None:
     result = next(stream, None)
     if result:
         share.results[result.seed] = result
         share.unstored.append(result)
 
 
-def _store(study: StudyJob, shares: list[Share]) -> None:
+def _store(study: StudyJob, shares: list[SeedShare]) -> None:
     study.job.require_unchanged_code()
     for share in shares:
         if share.unstored:
@@ -115,7 +115,7 @@ def _store(study: StudyJob, shares: list[Share]) -> None:
             share.unstored = []
 
 
-def quantities_in(study: StudyJob, share: Share) -> list[Quantity]:
+def quantities_in(study: StudyJob, share: SeedShare) -> list[Quantity]:
     """If no seed moves a script's values, they count as deterministic."""
     spec, name = study.specs[share.computation.variants[0]], share.computation.analysis
     found = quantities_of(rows_of(spec, name, [share.results[seed] for seed in sorted(share.results)]))
@@ -128,7 +128,7 @@ def quantities_in(study: StudyJob, share: Share) -> list[Quantity]:
     return [Quantity(key, None, np.array([value]), value) for key, value in written.items()]
 
 
-def _counted_notes(share: Share) -> list[tuple[int, str, int]]:
+def _counted_notes(share: SeedShare) -> list[tuple[int, str, int]]:
     """Each sentence with the first seed that gave it, and how many did."""
     notes = [(seed, note) for seed in sorted(share.results) for note in share.results[seed].notes]
     counts, first = Counter(note for _, note in notes), {note: seed for seed, note in reversed(notes)}

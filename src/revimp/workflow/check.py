@@ -17,7 +17,7 @@ from revimp.workflow.estimate import Estimate, estimate_study, run_seconds
 from revimp.workflow.job import Job
 from revimp.workflow.judging import gather_variants
 from revimp.workflow.location import require_project
-from revimp.workflow.plan import Plan
+from revimp.workflow.plan import RunPlan
 from revimp.workflow.preparing import fetch_inputs, prepare_tables
 from revimp.workflow.project import Project
 from revimp.workflow.results import Exit, Outcome
@@ -70,7 +70,7 @@ def study_quantities(root: Path, name: str) -> tuple[StudyFolder, Quantities]:
     """The quantities of the last run if they are current, or else those under one seed."""
     require_project(root)
     project = Project.open(root, {"studies": [name]})
-    plan = Plan.make(project)
+    plan = RunPlan.make(project)
     orders = [order for order in plan.orders.values() if order.study]
     if any(order.due for order in orders):
         with _trial(project, name) as trial:
@@ -96,7 +96,7 @@ def _trial(project: Project, name: str) -> Iterator[Trial]:
     except OSError as error:
         raise InputError(f"{log}: {error.strerror}. Check a copy of the project that you may write to.") from None
     with file, redirect_stdout(file), redirect_stderr(file), tempfile.TemporaryDirectory() as scratch:
-        plan = Plan.make(alone, scratch=Path(scratch))
+        plan = RunPlan.make(alone, scratch=Path(scratch))
         seeds = {}
         for computation in (each for group in plan.studies[name].groups for each in group.computations):
             seeds[computation.recipe] = range(computation.seeds[0], computation.seeds[-1] + 1)

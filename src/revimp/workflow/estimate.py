@@ -8,7 +8,7 @@ from pathlib import Path
 
 from revimp.analyses.external import External, Program
 from revimp.study.runner import Runner
-from revimp.workflow.analysing import Share, shares_of
+from revimp.workflow.analysing import SeedShare, shares_of
 from revimp.workflow.computations import Group
 from revimp.workflow.job import Job
 from revimp.workflow.status import Status
@@ -54,7 +54,7 @@ def estimate_study(job: Job, statuses: list[Status], seeds: Mapping[str, range])
     return Estimate(sum(status.seconds for status in statuses), shared, most)
 
 
-def _seconds_per_seed(study: StudyJob, group: Group, shares: list[Share], seeds: range) -> list[float]:
+def _seconds_per_seed(study: StudyJob, group: Group, shares: list[SeedShare], seeds: range) -> list[float]:
     runner = trained_runner(study, group)
     first = [share.results[seeds[0]].seconds for share in shares]
     if group.model:

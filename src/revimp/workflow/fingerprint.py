@@ -159,13 +159,13 @@ class Basis:
         return cls(code_digest("compute"), core_versions(), own_files, inputs, packages, programs, in_place)
 
     @cached_property
-    def _own_code(self) -> str:
+    def own_code(self) -> str:
         imported = {name: state for name, state in self.packages.items() if name in self.own_files.imports}
         return digest([self.own_files.digests(), imported])
 
     def of_section(self, spec: Study, part: str, name: str) -> str:
         """The fingerprint of a table's, model's or analysis's code, without its settings and inputs."""
-        own_code = self._own_code if runs_own_code(spec, part, name) else None
+        own_code = self.own_code if runs_own_code(spec, part, name) else None
         section = getattr(spec, part)[name]
         packages = [] if part == "tables" else [self.packages[package] for package in section.packages()]
         return digest([self.code, self.core, own_code, packages, self.programs.get(_version_command(section))])

@@ -20,7 +20,7 @@ from revimp.errors import InputError
 from revimp.reading.fetch import without_credentials
 from revimp.workflow.fingerprint import signatures
 from revimp.workflow.lock import hold_as_job
-from revimp.workflow.plan import Order, Plan
+from revimp.workflow.plan import Order, RunPlan
 from revimp.workflow.project import Project
 from revimp.workflow.results import claim_results, withdraw_reports
 from revimp.workflow.status import Status
@@ -33,7 +33,7 @@ Notes = dict[str, Any]
 def run_request(request: JobRequest, died_with: int) -> None:
     root = Path(request.root)
     hold_as_job(root)
-    plan = Plan.load(root)
+    plan = RunPlan.load(root)
     job = Job(plan, plan.order_of(Path(request.output)), Path(request.log), request.fresh)
 
     def work(job: Job) -> Notes | None:
@@ -47,7 +47,7 @@ def run_request(request: JobRequest, died_with: int) -> None:
 
 @dataclass(frozen=True)
 class Job:
-    plan: Plan
+    plan: RunPlan
     order: Order
     log: Path
     fresh: bool = False

@@ -1,7 +1,6 @@
 """The job that gathers every study's quantities and gives the verdicts, and how later jobs read its output."""
 
 import pickle
-import shutil
 from collections import Counter
 
 import numpy as np
@@ -18,7 +17,6 @@ from revimp.workflow.status import Status
 
 
 def judge_studies(job: Job) -> Notes:
-    _clear_removed_studies(job)
     listed = []
     for name, study in job.project.studies.items():
         statuses = [status for status in job.earlier if status.study == name]
@@ -87,14 +85,6 @@ def _notes(study: StudyPlan, statuses: list[Status]) -> dict[str, Counter[str]]:
         if sentences:
             found[computation.analysis] = sentences
     return found
-
-
-def _clear_removed_studies(job: Job) -> None:
-    for fetched in job.plan.results.glob("studies/*/fetched/status.json"):
-        name = fetched.parents[1].name
-        if name not in job.plan.studies and not (job.project.root / "config" / "studies" / name).exists():
-            for made in ("logs/studies", "studies"):
-                shutil.rmtree(job.plan.results / made / name, ignore_errors=True)
 
 
 def judged(job: Job, name: str) -> tuple[StudyResult, Quantities]:

@@ -125,10 +125,10 @@ def _refusal(printed: str, options: Namespace) -> Outcome:
 
 
 def _ending(root: Path, options: Namespace, status: int, printed: str) -> Outcome:
-    from revimp.workflow.plan import Plan
+    from revimp.workflow.plan import RunPlan
 
     results = root / "results"
-    plan = Plan.load(root)
+    plan = RunPlan.load(root)
     if plan.is_reported():
         outcome = Outcome.read(results / "outcome.json")
         return Outcome(outcome.status, f"{outcome.summary}\nReport: {results / 'report.html'}")

@@ -19,14 +19,14 @@ def history_of(root: Path) -> History:
 
 def why_quantities_are_old(root: Path) -> str | None:
     """None while the last run's quantities are those that the project would give now."""
-    from revimp.workflow.plan import Plan
+    from revimp.workflow.plan import RunPlan
     from revimp.workflow.status import Status
 
-    judged = Status.find(root / "results" / Plan.name_of("judge"))
+    judged = Status.find(root / "results" / RunPlan.name_of("judge"))
     if judged is None or judged.error:
         return "the last run did not finish, or was made by an earlier revimp"
     try:
-        plan = Plan.make(Project.open(root, judged.notes))
+        plan = RunPlan.make(Project.open(root, judged.notes))
     except InputError as error:
         return f"the configuration is now invalid ({str(error).splitlines()[0].rstrip('.')})"
     changed = dict.fromkeys(order.study for order in plan.orders.values() if order.study and order.due)

@@ -58,7 +58,7 @@ class StudyPlan:
 
 
 @dataclass
-class Plan:
+class RunPlan:
     project: Project
     results: Path
     folder: Path
@@ -67,7 +67,7 @@ class Plan:
     package: Signatures = field(default_factory=dict)
 
     @classmethod
-    def make(cls, project: Project, *, scratch: Path | None = None) -> "Plan":
+    def make(cls, project: Project, *, scratch: Path | None = None) -> "RunPlan":
         """This changes nothing. With `scratch`, the jobs are to work there, and leave the project as it is."""
         root = project.root.absolute()
         fingerprint.look_again()
@@ -195,7 +195,9 @@ class Plan:
         self.folder.mkdir(mode=0o700, parents=True)  # a study may hold a password
         for name, study in self.studies.items():
             if study.basis.own_files.folders:
-                study.code = replace(study.code, path=study.basis.own_files.copy_into(self.folder / "code" / name))
+                # numba may keep its cache elsewhere, by the path of the code, so the path changes with the content.
+                copy = self.folder / "code" / f"{name}-{study.basis.own_code[:16]}"
+                study.code = replace(study.code, path=study.basis.own_files.copy_into(copy))
         for order in self.orders.values():
             self._date(order)
         (self.folder / "plan.pickle").write_bytes(pickle.dumps(self))
@@ -215,7 +217,7 @@ class Plan:
             os.utime(slip, (stamp.stat().st_mtime + 0.01,) * 2)
 
     @staticmethod
-    def load(root: Path) -> "Plan":
+    def load(root: Path) -> "RunPlan":
         """The plan that this run's main process wrote."""
         return pickle.loads((run_folder(root) / "plan.pickle").read_bytes())
 

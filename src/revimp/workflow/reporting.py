@@ -1,5 +1,6 @@
 """The job that writes the reports and settles how the run ends."""
 
+import shutil
 from dataclasses import asdict
 
 from revimp.files import write_json
@@ -13,6 +14,7 @@ from revimp.workflow.results import Exit, Outcome
 
 
 def report(job: Job) -> None:
+    _clear_removed_studies(job)
     studies = []
     for name, study in job.project.studies.items():
         [prepared] = job.status_of("prepare", name)
@@ -33,3 +35,11 @@ def report(job: Job) -> None:
     }
     outcome = Outcome(next(status for status in Exit if applies[status]), summary(run))
     write_json(job.plan.results / "outcome.json", asdict(outcome))
+
+
+def _clear_removed_studies(job: Job) -> None:
+    for fetched in job.plan.results.glob("studies/*/fetched/status.json"):
+        name = fetched.parents[1].name
+        if name not in job.plan.studies and not (job.project.root / "config" / "studies" / name).exists():
+            for made in ("logs/studies", "studies"):
+                shutil.rmtree(job.plan.results / made / name, ignore_errors=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 from revimp.errors import InputError
 from revimp.files import read_json, write_text
 
-REPORTS = ["report.html", "report.md", "verdicts.csv", "verdicts.json", "junit.xml"]
-_OF_A_RUN = [*REPORTS, "tables.csv", "variants.csv", "reports/*.html", "outcome.json", "passed"]
+REPORTS = ["report.html", "report.md", "verdicts.csv", "verdicts.json", "junit.xml", "tables.csv", "variants.csv"]
+_OF_A_RUN = [*REPORTS, "reports/*.html", "outcome.json", "passed"]
 _LOGS = [f"logs/{name}" for name in ("studies", "judge.log", "record.log", "drift.log", "report.log", "gate.log")]
 _ALL = [*_OF_A_RUN, "quantities.csv", "run", "studies", *_LOGS]
 

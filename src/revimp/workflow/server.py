@@ -50,11 +50,11 @@ def job_server(root: Path) -> Iterator[None]:
 
 
 def _serve(listener: socket.socket) -> None:
-    from revimp.workflow.plan import Plan
+    from revimp.workflow.plan import RunPlan
 
     address = Path(listener.getsockname())
     _load(_EVERY_RUN)
-    plan: Plan | None = None
+    plan: RunPlan | None = None
     forks: list[int] = []
     while os.getppid() == int(address.name):
         forks = [fork for fork in forks if not os.waitpid(fork, os.WNOHANG)[0]]
@@ -65,7 +65,7 @@ def _serve(listener: socket.socket) -> None:
             if not line:
                 continue
             request = JobRequest(*json.loads(line))
-            plan = plan or Plan.load(Path(request.root))
+            plan = plan or RunPlan.load(Path(request.root))
             _load([request.work.partition(":")[0], *plan.order_of(Path(request.output)).imports])
             forks.append(os.fork())
             if forks[-1] == 0:

@@ -16,7 +16,7 @@ from typing import Any
 
 from revimp.errors import BusyError, InputError
 from revimp.workflow.lock import hold_project
-from revimp.workflow.plan import Plan
+from revimp.workflow.plan import RunPlan
 from revimp.workflow.processes import stop_run_on_signals
 from revimp.workflow.project import Project
 from revimp.workflow.results import Exit, refuse_overwriting, withdraw_reports
@@ -29,18 +29,18 @@ _LOOKING = (
 jobs_began = threading.Event()
 
 
-def start(config: Mapping[str, Any], *, main_process: bool, cores: int | None) -> Plan:
+def start(config: Mapping[str, Any], *, main_process: bool, cores: int | None) -> RunPlan:
     """`config` holds overrides of the settings, and may give the project's folder as `project`."""
     overrides = dict(config)
     root = Path(overrides.pop("project", "."))
     if not main_process:
-        return Plan.load(root)
+        return RunPlan.load(root)
     try:
         hold_project(root)
         if cores is not None and cores < 1:  # Snakemake would wait for ever
             raise InputError(f"No job can run on {cores} cores. Give --cores 1 or more, or all.")
         refuse_overwriting(root / "results")
-        plan = Plan.make(Project.open(root, overrides))
+        plan = RunPlan.make(Project.open(root, overrides))
         atexit.register(shutil.rmtree, plan.folder, ignore_errors=True)
         plan.hand_out()
         return plan

@@ -12,7 +12,7 @@ from typing import TextIO
 from revimp.files import replacing
 from revimp.progress import progress_bar
 from revimp.workflow.location import run_folder
-from revimp.workflow.plan import Plan
+from revimp.workflow.plan import RunPlan
 
 _POLL_SECONDS = 0.25
 _LOG_SECONDS = 2
@@ -73,7 +73,7 @@ def shown(root: Path, terminal: TextIO, began: threading.Event) -> Iterator[None
             if ended.wait(0.05):
                 return
         with suppress(OSError):  # the terminal is gone
-            watcher = Watcher(Plan.load(root), run_folder(root))
+            watcher = Watcher(RunPlan.load(root), run_folder(root))
             while not ended.is_set():
                 with progress_bar(None, "Preparing", terminal) as advance:
                     shown_share = 0.0
@@ -95,7 +95,7 @@ def shown(root: Path, terminal: TextIO, began: threading.Event) -> Iterator[None
 
 
 class Watcher:
-    def __init__(self, plan: Plan, run: Path) -> None:
+    def __init__(self, plan: RunPlan, run: Path) -> None:
         self.run = run
         due = [order for order in plan.orders_of("analyse") if order.due]
         self.totals = {order.name: plan.studies[order.study].seeds_in_job(order.number) for order in due}
