@@ -1,6 +1,3 @@
-share_settings("analyse", "analyse_seeds")
-
-
 rule analyse_seeds:
     """Run the analyses under one share of the seeds, but for what is kept from earlier runs."""
     input:

@@ -1,12 +1,14 @@
 import shlex
 import sys
 
+from revimp.workflow.plan import slip_of
 from revimp.workflow.project import STUDY_NAME
 from revimp.workflow.results import REPORTS
 from revimp.workflow.start import begin_jobs, start
 
 PLAN = start(config, main_process=workflow.is_main_process, cores=workflow.resource_settings.cores)
-RESULTS = str(PLAN.project.root / "results")
+ROOT = PLAN.project.root
+RESULTS = str(ROOT / "results")
 SCRIPTS = str(workflow.current_basedir.join("../scripts"))
 
 # With `exec`, the script is Snakemake's own child, and so can tell when Snakemake is gone.
@@ -36,8 +38,7 @@ def planned(stage):
 
     def inputs(wildcards):
         name = PLAN.name_of(stage, wildcards.get("study", ""), wildcards.get("number", 0))
-        slip = f"{PLAN.project.root / PLAN.slip_of(name).relative_to(PLAN.results.parent)}"
-        return [*(f"{RESULTS}/{earlier}" for earlier in PLAN.orders[name].after), slip]
+        return [*(f"{RESULTS}/{earlier}" for earlier in PLAN.orders[name].after), str(slip_of(ROOT, name))]
 
     return inputs
 
@@ -50,14 +51,13 @@ def program(name, *arguments):
 def call(stage):
     def command(wildcards, output):
         start = "fresh" if workflow.dag_settings.forceall else "reuse"
-        return program(stage, str(PLAN.project.root), start)(wildcards, output)
+        return program(stage, str(ROOT), start)(wildcards, output)
 
     return command
 
 
-def share_settings(stage, rule):
-    """Resources and threads that are set for a stage, as in a cluster's profile, are its jobs'."""
-    settings = workflow.resource_settings
-    for by_rule in (settings.overwrite_resources, settings.overwrite_threads):
+# Resources and threads that are set for a stage, as in a cluster's profile, are meant for its jobs.
+for by_rule in (workflow.resource_settings.overwrite_resources, workflow.resource_settings.overwrite_threads):
+    for stage, job_rule in {"prepare": "prepare_tables", "train": "train_models", "analyse": "analyse_seeds"}.items():
         if stage in by_rule:
-            by_rule.setdefault(rule, by_rule.pop(stage))
+            by_rule.setdefault(job_rule, by_rule[stage])

@@ -1,6 +1,3 @@
-share_settings("train", "train_models")
-
-
 rule train_models:
     """Fit and save a share of the first seed's models, and run scripts as written."""
     input:

@@ -1,6 +1,3 @@
-share_settings("prepare", "prepare_tables")
-
-
 rule fetch:
     """Bring in a study's inputs and verify the pinned ones."""
     input:

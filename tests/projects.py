@@ -19,7 +19,7 @@ from revimp.workflow.results import Outcome
 CHECKOUT = Path(__file__).parents[1]
 # As inside the environment: its `revimp`, `snakemake` and `python` come first.
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-REPORTS = ["report.html", "report.md", "verdicts.csv", "verdicts.json", "junit.xml"]
+REPORTS = ["report.html", "report.md", "verdicts.csv", "verdicts.json", "junit.xml", "tables.csv", "variants.csv"]
 
 # Random and quick: no model library is loaded.
 DICE = {"analyses": {"dice": {"kind": "function", "function": "dice.py:roll"}}, "seeds": {"claimed": 200}}

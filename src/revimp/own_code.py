@@ -41,11 +41,12 @@ def load_function(folder: Path, reference: str) -> Callable[..., Any]:
 def forgetting_code_in(folder: Path) -> Iterator[None]:
     """Afterwards, drop the modules loaded from the folder, so that another study's may have the same names."""
     paths, bytecode = sys.path.copy(), sys.dont_write_bytecode
+    inside = str(folder), str(folder.resolve())
     try:
         yield
     finally:
         sys.path[:], sys.dont_write_bytecode = paths, bytecode
         for name, module in list(sys.modules.items()):
             file = getattr(module, "__dict__", {}).get("__file__")
-            if isinstance(file, str) and file.startswith((str(folder), str(folder.resolve()))):
+            if isinstance(file, str) and file.startswith(inside):
                 del sys.modules[name]

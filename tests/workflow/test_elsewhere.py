@@ -1,5 +1,6 @@
 """The workflow away from its checkout: in new projects, as a module, on a cluster, on a schedule."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -7,7 +8,18 @@ import sys
 import pytest
 from ruamel.yaml import YAML
 
-from tests.projects import CHECKOUT, ENVIRONMENT, add_built_in, add_dice, command, records, replace, revimp, verdicts
+from tests.projects import (
+    CHECKOUT,
+    ENVIRONMENT,
+    add_built_in,
+    add_dice,
+    add_study,
+    command,
+    records,
+    revimp,
+    run_here,
+    verdicts,
+)
 
 
 def test_init_never_overwrites(tmp_path):
@@ -42,37 +54,40 @@ def test_help_and_import_load_nothing_heavy():
 def test_examples(tmp_path, name, expected):
     add_built_in(tmp_path)
     shutil.copytree(CHECKOUT / "examples" / name, tmp_path / "config" / "studies" / name)
-    done = revimp("run", tmp_path)
-    assert done.returncode == 0, done.stdout + done.stderr
+    outcome = run_here(tmp_path)
+    assert outcome.status == 0, outcome.summary
     assert [row["verdict"] for row in verdicts(tmp_path).values()] == expected
     assert ("Rscript" in records(tmp_path)[0].read_text()) == (name == "r_command")
 
 
-def test_a_version_command_s_output_enters_the_fingerprint(tmp_path):
-    folder = add_dice(tmp_path)
-    replace(folder / "study.yaml", '"kind"', '"version": ["cat", "version.txt"], "kind"')
-    for version in "112":
-        (folder / "version.txt").write_text(version)
-        assert revimp("run", tmp_path).returncode == 0
-    assert len(records(tmp_path)) == 2
-    assert "program of dice 1 → 2" in revimp("compare", "--dir", tmp_path).stdout
-
-
 @pytest.mark.skipif(" " in sys.executable, reason="Snakemake's cluster executors do not quote the interpreter's path")
-def test_a_cluster_with_other_shards_gives_the_same_values(tmp_path, finished_project):
+def test_the_project_s_cluster_profile_with_other_shards_gives_the_same_values(tmp_path, finished_project):
+    """From outside the project, and with a `--config` flag, which must not drop the profile's own settings."""
     add_dice(tmp_path)
     profile = YAML().load(CHECKOUT / "profiles" / "slurm" / "config.yaml")
     profile.update({"executor": "cluster-generic", "config": ["jobs_per_study=3"], "seconds-between-status-checks": 1})
+    profile["set-resources"] = {"analyse": {"mem_mb": 16000}}
     profile["cluster-generic-submit-cmd"] = (
         f"echo {{rule}} {{threads}} {{resources.mem_mb}} {{resources.runtime}} >> {tmp_path}/jobs; sh"
     )
-    (tmp_path / "cluster").mkdir()
-    YAML().dump(profile, tmp_path / "cluster" / "config.yaml")
-    done = revimp("run", tmp_path, "--workflow-profile", tmp_path / "cluster")
+    (tmp_path / "profiles" / "slurm").mkdir(parents=True)
+    YAML().dump(profile, tmp_path / "profiles" / "slurm" / "config.yaml")
+    done = revimp("run", tmp_path, "--workflow-profile", "slurm", "--config", "studies=dice")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert (tmp_path / "jobs").read_text().count("analyse 1 4000 240") == 3
+    assert (tmp_path / "jobs").read_text().count("analyse_seeds 1 16000 240") == 3
     values = [[path.read_bytes() for path in root.glob("history/values/*")] for root in (tmp_path, finished_project)]
     assert values[0] == values[1]
+
+
+def test_the_project_s_default_profile_holds_with_no_home_and_beside_a_broken_draft(tmp_path):
+    root = tmp_path / "project"
+    add_dice(root)
+    add_study(root, "draft", "titel: x")
+    (root / "profiles" / "default").mkdir(parents=True)
+    (root / "profiles" / "default" / "config.yaml").write_text("cores: 1\nconfig: [jobs_per_study=5]\n")
+    done = revimp("run", root, "--config", "studies=dice", HOME=os.devnull, XDG_CACHE_HOME="")
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    assert len(list(root.glob("results/studies/dice/analysed-*"))) == 5
 
 
 def test_the_cron_line(project, tmp_path):

@@ -129,7 +129,8 @@ def test_an_interrupt_loses_no_finished_seed(tmp_path, work, monkeypatch):
 
 
 def test_a_crash_keeps_the_seeds_before_it(tmp_path, work):
-    code = f"import os\ndef roll(seed):\n    if seed == 150 and os.path.exists('{tmp_path}/' + 'bad'): os._exit(9)\n    return {{'mean': seed}}\n"
+    crash = f"if seed == 150 and os.path.exists('{tmp_path}/bad'): os._exit(9)"
+    code = f"import os\ndef roll(seed):\n    {crash}\n    return {{'mean': seed}}\n"
     (add_dice(tmp_path / "p") / "dice.py").write_text(code)
     (tmp_path / "bad").touch()
     assert "status 9" in run_here(tmp_path / "p", jobs_per_study=1).summary

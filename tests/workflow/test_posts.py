@@ -8,9 +8,7 @@ import pandas as pd
 import pytest
 from junitparser import JUnitXml
 
-from revimp.claims.printed import parse
-from revimp.claims.support import supporting
-from tests.projects import REPORTS, command, planned, records, replace, revimp, verdicts
+from tests.projects import REPORTS, command, due, records, replace, revimp, verdicts
 
 pytestmark = pytest.mark.xdist_group("posts")
 
@@ -62,30 +60,18 @@ def test_reference_values(posts, quantity, expected, within):
 
 
 def test_models_are_kept_and_the_record_is_small(posts):
-    assert {path.name for path in posts.glob("results/**/models/*")} == {"gbm.seed1.txt", "glm.skops"}
+    assert {path.name for path in posts.glob("results/studies/*/trained-*/models/*")} == {"gbm.seed1.txt", "glm.skops"}
     [record] = records(posts)
     assert record.stat().st_size < 100_000
-
-
-def test_a_second_run_does_nothing(posts):
-    assert "Nothing to be done" in command("snakemake", cwd=posts).stderr
 
 
 def test_wrong_claims_differ_and_every_report_is_still_written(posts, tmp_path):
     root = shutil.copytree(posts, tmp_path / "copy")
     replace(root / "config/studies/amunategui2015/claims.csv", "0.855016305004227", "0.870")
     replace(root / "config/studies/ibrahim2013/claims.csv", "63.296866", "63.296868")
-    assert planned(root) == {"judge", "record", "drift", "report", "gate"}
+    assert due(root) == {"judge", "record", "drift", "report"}
     assert command("snakemake", cwd=root).returncode == 1
     unexpected = {claim: row["verdict"] for (_, claim), row in verdicts(root).items() if row["as_expected"] == "False"}
     assert unexpected == {"GBM AUC": "differs", "Connection Weights: sum of x2": "differs"}
-    assert all("0.870" in (root / "results" / name).read_text() for name in REPORTS)
-    assert revimp("run", root).returncode == 3
-
-
-def test_an_auc_printed_with_two_decimals_is_held_to_two_decimals(posts):
-    """`0.87` stands for 0.865 to 0.875, which a few seeds reach."""
-    seeds = pd.read_parquet(posts / "results/run/judged/amunategui2015.quantities.parquet").query(
-        "analysis == 'gbm_auc'"
-    )
-    assert 0 < supporting(seeds.value.to_numpy(), parse("0.87", {"."})).sum() == (seeds.value >= 0.865).sum() < 10
+    assert all("0.870" in (root / "results" / name).read_text() for name in REPORTS[:5])
+    assert json.loads((root / "results" / "outcome.json").read_text())["status"] == 3

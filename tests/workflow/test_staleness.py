@@ -2,7 +2,6 @@
 
 import py_compile
 import shutil
-
 from contextlib import suppress
 
 import pytest

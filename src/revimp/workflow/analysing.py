@@ -45,17 +45,18 @@ def analyse(job: Job) -> Notes:
     number, jobs = job.order.number, study.planned.jobs["analyse"]
     groups = [(group, shares_of(study, position, number, jobs)) for position, group in enumerate(study.planned.groups)]
     to_do = sum(len({seed for share in shares for seed in share.missing}) for _, shares in groups)
-    tally = Tally(job.plan.folder, job.order.name, study.planned.seeds_in_job(number), to_do)
     by_variant: dict[int, list[Quantity]] = {}
     notes = {}
-    for group, shares in groups:
-        run_group(study, group, shares, tally)
-        for share in shares:
-            if study.alive(share.computation.variants):
-                with study.working_for(share.computation.variants):
-                    by_variant.setdefault(share.computation.variants[0], []).extend(quantities_in(study, share))
-                notes[share.computation.recipe] = _counted_notes(share)
-            share.results.clear()
+    with Tally(job.plan.folder, job.order.name, study.planned.seeds_in_job(number), to_do) as tally:
+        for group, shares in groups:
+            run_group(study, group, shares, tally)
+            for share in shares:
+                variants = share.computation.variants
+                if study.alive(variants):
+                    with study.working_for(variants):
+                        by_variant.setdefault(variants[0], []).extend(quantities_in(study, share))
+                    notes[share.computation.recipe] = _counted_notes(share)
+                share.results.clear()
     write_quantities(job.output / "quantities.parquet", by_variant)
     return {"notes": notes, "failed": study.failed}
 

@@ -27,6 +27,11 @@ _FOLDERS = {"fetch": "fetched", "prepare": "prepared", "train": "trained", "anal
 _FOLDERS |= {"judge": "judged", "record": "recorded", "drift": "compared", "report": "reported"}
 
 
+def slip_of(root: Path, job: str) -> Path:
+    """Snakemake goes by dates. So each job has a slip among its inputs, which is newer than its output if it is due."""
+    return run_folder(root) / "slips" / job
+
+
 @dataclass(frozen=True)
 class Order:
     """One job. `name` is its folder under `results/`, and `after` names the jobs whose output it reads."""
@@ -202,12 +207,8 @@ class RunPlan:
             self._date(order)
         (self.folder / "plan.pickle").write_bytes(pickle.dumps(self))
 
-    def slip_of(self, name: str) -> Path:
-        """Snakemake goes by dates. So each job has a slip among its inputs, newer than its output just if it is due."""
-        return self.folder / "slips" / name
-
     def _date(self, order: Order) -> None:
-        slip = self.slip_of(order.name)
+        slip = slip_of(self.results.parent, order.name)
         slip.parent.mkdir(parents=True, exist_ok=True)
         slip.write_text(uuid.uuid4().hex)  # Snakemake passes over a newer file whose content it has seen
         stamp = self.results / order.name / ".snakemake_timestamp"

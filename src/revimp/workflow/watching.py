@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Self, TextIO
 
 from revimp.files import replacing
 from revimp.progress import progress_bar
@@ -15,7 +15,7 @@ from revimp.workflow.location import run_folder
 from revimp.workflow.plan import RunPlan
 
 _POLL_SECONDS = 0.25
-_LOG_SECONDS = 2
+_TELL_SECONDS = 1
 _SLOW_SEED_SECONDS = 10
 
 
@@ -38,29 +38,39 @@ class Tally:
 
     def __init__(self, run: Path, job: str, total: int, to_do: int) -> None:
         self.path = run / "tallies" / f"{job.replace('/', ' ')}.json"
-        self.job, self.total, self.to_do, self.done = job, total, to_do, 0
-        self.start = self.written = self.logged = time.monotonic()
-        print(f"{to_do:,} of {total:,} seeds to compute.")
-        self._write()
+        self.total, self.to_do, self.done = total, to_do, 0
+        self._start, self._ended = time.monotonic(), threading.Event()
+        self._teller = threading.Thread(target=self._keep_telling, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._tell()
+        self._teller.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._teller.join()
+        self._tell()
 
     def advance(self) -> None:
         self.done += 1
-        now, ended = time.monotonic(), self.done == self.to_do
-        if ended or now - self.written > _POLL_SECONDS:
-            self.written = now
-            self._write()
-        if ended or now - self.logged > _LOG_SECONDS:
-            self.logged = now
-            left = "" if ended else f", about {spoken_duration(self._seconds_left())} left"
-            print(f"{self.total - self.to_do + self.done:,} of {self.total:,} seeds done{left}.")
 
-    def _seconds_left(self) -> float:
-        return (time.monotonic() - self.start) / self.done * (self.to_do - self.done) if self.done else 0
+    def _keep_telling(self) -> None:
+        told = 0
+        while not self._ended.wait(_TELL_SECONDS):
+            if self.done > told:
+                told = self.done
+                self._tell()
 
-    def _write(self) -> None:
-        counts = {"job": self.job, "kept": self.total - self.to_do, "done": self.done}
-        with replacing(self.path, durable=False) as scratch:
-            scratch.write_text(json.dumps(counts))
+    def _tell(self) -> None:
+        done, kept = self.done, self.total - self.to_do
+        with suppress(OSError), replacing(self.path, durable=False) as scratch:
+            scratch.write_text(json.dumps({"kept": kept, "done": done}))
+        line = f"{kept + done:,} of {self.total:,} seeds done"
+        if 0 < done < self.to_do:
+            seconds = (time.monotonic() - self._start) / done * (self.to_do - done)
+            line += f", about {spoken_duration(seconds)} left"
+        print(f"{line}.")
 
 
 @contextmanager

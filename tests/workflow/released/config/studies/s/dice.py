@@ -1,4 +1,5 @@
 import random
 
+
 def roll(seed):
     return {'mean': 10 + random.Random(seed).gauss(0, 1)}
