@@ -39,7 +39,9 @@ def drifted(pool, random, shifted=None, seeds=1000):
                 for name, values in (pool | moved).items()
             }
         )
-    return {change.quantity for change in changes({STUDY: TwoRuns(*runs, same_conditions=True)}, Drift()) if change.drift}
+    return {
+        change.quantity for change in changes({STUDY: TwoRuns(*runs, same_conditions=True)}, Drift()) if change.drift
+    }
 
 
 if __name__ == "__main__":
