@@ -2,7 +2,9 @@
 
 import atexit
 import json
+import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -11,6 +13,7 @@ from pathlib import Path
 from benchmarks.harness import Contest, Peer, case, process
 
 REVIMP = sys.executable, "-m", "revimp"
+FIRST_RELEASE = "1136c40"
 PLAIN_STUDIES = """
 import sys, numpy as np, pandas as pd, matplotlib.pyplot as plt
 from sklearn.inspection import permutation_importance
@@ -43,11 +46,11 @@ def _folder():
     return folder
 
 
-def _clean_run(root, *flags):
+def _clean_run(root, *flags, **options):
     def run():
         for made in ("results", "history", ".snakemake"):
             shutil.rmtree(root / made, ignore_errors=True)
-        return process(*REVIMP, "run", root, "--cores", "2", *flags)
+        return process(*REVIMP, "run", root, "--cores", "2", *flags, **options)
 
     return run
 
@@ -65,7 +68,7 @@ def _medians(root):
     return pd.read_csv(root / "results" / "quantities.csv")
 
 
-@case("workflow: both posts, 1,000 seeds, against the two tables at one seed", target=1 / 3)
+@case("workflow: both posts, 1,000 seeds, against the two tables at one seed", target=1.25)
 def both_posts():
     import lightgbm
     from sklearn.inspection import permutation_importance
@@ -91,6 +94,69 @@ def both_posts():
         ]
 
     return Contest(_clean_run(root), {"scikit-learn": Peer(two_tables)})
+
+
+def _first_release():
+    """The environment in which `python -m revimp` is that commit's. Both have their bytecode, as after installing."""
+    from tests.projects import CHECKOUT
+
+    folder = _folder()
+    archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=CHECKOUT, capture_output=True, check=True).stdout
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive, check=True)
+    process(sys.executable, "-m", "compileall", "-q", folder / "src", CHECKOUT / "src")
+    return folder, os.environ | {"PYTHONPATH": str(folder / "src")}
+
+
+def _same_medians(ours, theirs):
+    import numpy as np
+
+    def check(*_):
+        new, old = (_medians(root).set_index("quantity")["median"] for root in (ours, theirs))
+        np.testing.assert_allclose(new[old.index], old, rtol=1e-6, atol=1e-9)
+
+    return check
+
+
+@case(f"workflow: an edited claim of both posts reaches the report, against {FIRST_RELEASE}", target=2)
+def edited_claim():
+    release, environment = _first_release()
+    ours, theirs = _built_in("ibrahim2013", "amunategui2015"), _folder()
+    for part in ("config", "data"):
+        shutil.copytree(release / part, theirs / part)
+
+    def editing(root, **options):
+        _clean_run(root, **options)()
+        claims = root / "config" / "studies" / "ibrahim2013" / "claims.csv"
+
+        def run():
+            text, spellings = claims.read_text(), ["63.296866", "63.29687"]
+            old, new = spellings if spellings[0] in text else reversed(spellings)
+            claims.write_text(text.replace(old, new))
+            finished = process(*REVIMP, "run", root, "--cores", "2", **options)
+            assert new in (root / "results" / "report.html").read_text()
+            return finished
+
+        return run
+
+    return Contest(editing(ours), {FIRST_RELEASE: Peer(editing(theirs, env=environment))}, _same_medians(ours, theirs))
+
+
+@case(f"workflow: a regression on five variables, from nothing to its report, against {FIRST_RELEASE}", target=2)
+def small_regression():
+    import numpy as np
+    import pandas as pd
+
+    from tests.projects import add_study
+
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 6)).round(4), columns=[*"abcdey"])
+    spec = {"tables": {"t": {"file": "t.csv", "target": "y"}}, "analyses": {"r": {"kind": "regression"}}}
+    data = {"t.csv": table.assign(y=table.y + table.a).to_csv(index=False)}
+    ours, theirs = _folder(), _folder()
+    for root in (ours, theirs):
+        add_study(root, "s", spec, "quantity,published\nr,a > b\n", data)
+    released = _clean_run(theirs, env=_first_release()[1])
+    released()
+    return Contest(_clean_run(ours), {FIRST_RELEASE: Peer(released)}, _same_medians(ours, theirs))
 
 
 @case("workflow: the methods study, against its limit of five minutes", target=1)

@@ -2,4 +2,4 @@ import random
 
 
 def roll(seed):
-    return {'mean': 10 + random.Random(seed).gauss(0, 1)}
+    return {"mean": 10 + random.Random(seed).gauss(0, 1)}
