@@ -270,3 +270,45 @@ def test_no_cell_is_lost_or_misplaced(tmp_path_factory, seed, rows, columns, for
         for item, cell in zip(ITEMS, cells, strict=False)
     }
     assert checked(matched(path, ours, ITEMS[:rows])) == expected
+
+
+def test_a_journals_table_of_two_models(match):
+    page = """<table><thead><tr><td><td colspan=2>Univariate<td colspan=2>Multivariable</thead>
+    <tr><td>Variables<td>OR (95% CI)<td>P<td>OR (95% CI)<td>P
+    <tr><td colspan=5>Smoking<tr><td>No<td>Ref.<td><td>Ref.<td>
+    <tr><td>Yes<td>1.33 (0.55–3.20)<td>0.527<td>1.41 (0.59–3.37)<td>0.440
+    <tr><td>Age (y)<td>1.01 (0.98–1.04)<td>0.651<td>–<td>
+    <tr><td>BMI (kg/m<sup>2</sup>)<td>0.63 (0.53–0.72)<td>&lt;0.001<td>0.68 (0.58–0.81)<td>&lt;0.001</table>"""
+    ours = {"ratio": [1.412, 0.681], "ratio_low": [0.59, 0.58], "ratio_high": [3.37, 0.81], "p_value": [0.44, 1e-5]}
+    matches = match(page, {f"fit.{name}": each for name, each in ours.items()}, ["smoking", "bmi"], name="t.html")
+    assert list(checked(matches).values()) == ["1.41", "0.68", "0.59", "0.58", "3.37", "0.81", "0.440", "< 0.001"]
+    assert len(matches.rows) == 20
+
+
+def test_the_same_estimates_with_robust_errors_keep_their_own_p_values(match):
+    ours = {"fit": OURS, "fit.std_error": OURS / 9, "fit.statistic": OURS * 0 + 9, "fit.p_value": OURS * 1e-20}
+    plain = table({"Estimate": OURS, "SE": OURS / 9, "p": ["< 2e-16"] * 6})
+    robust = table({"Estimate": OURS, "SE": OURS / 2, "p": ["0.046"] * 6})
+    for text in (robust + plain, robust + table({"Estimate": OURS, "SE": OURS / 9})):
+        assert "0.046" not in checked(match(text, ours)).values()
+    assert checked(match(robust, ours))["fit.p_value[age]"] == "0.046"
+
+
+def test_numbers_in_labels_stay_there(match):
+    labels = ["Age > 6.5", "PM 2.5", "Stage 3", "A much longer label"]
+    for rows in (labels, labels[::-1], labels[:3]):
+        values = dict(zip(rows, OURS, strict=False))
+        found = checked(match(table({"Gain": OURS[: len(rows)]}, rows), {"gain": values}))
+        assert found == {f"gain[{label}]": f"{value:.2f}" for label, value in values.items()}
+
+
+def test_words_among_the_values_hide_no_number(match):
+    lasso = ["dropped", "dropped", "25.68", "dropped", "(7.43)", "dropped"]
+    matches = match(table({"Lasso": lasso, "Gain": OURS}), {"gain": OURS, "lasso": OURS})
+    assert (len(checked(matches)), list(unchecked(matches))) == (7, ["insulin, Lasso"])
+
+
+def test_another_measure_is_not_taken_for_ours(match):
+    text = table({"Mean |SHAP|": OURS * 1.1, "Permutation": OURS * 3}, caption="Table 3. Variable importance")
+    assert families_by_heading(match(text, {"shuffle": OURS})) == {"Mean |SHAP|": "", "Permutation": "shuffle"}
+    assert not match(text, {"purity": OURS}).rows

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from revimp.errors import InputError
 from revimp.reading.numbers import readings
 
-_PLAIN = str.maketrans("−–—‐‑‒⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹⋅∙⩽⩾∗\u00a0\u2009\u202f", "-------+0123456789··≤≥*   ")
+_PLAIN = str.maketrans("０１２３４５６７８９．，＋－％＜＞", "0123456789.,+-%<>") | str.maketrans(
+    "−–—‐‑‒⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹⋅∙⩽⩾∗\u00a0\u2009\u202f", "-------+0123456789··≤≥*   "
+)
 # A raised point is a decimal mark in medical journals, so it multiplies only a plain power of ten.
 _POWER = r"(?:[×x*] ?10(?:\^|(?!0))|· ?10(?:\^|(?=-)))"
 _NUMBER = re.compile(

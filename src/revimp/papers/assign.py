@@ -56,9 +56,17 @@ class Assignment:
 
 def _priority(offer: tuple[Ground, Pairing]) -> tuple:
     ground, pairing = offer
-    gap = pairing.shape_distance if ground is Ground.SHAPE else pairing.distance
+    gap = min(pairing.shape_distance, pairing.distance) if ground >= Ground.HEADING else pairing.distance
     is_nameless = bool(re.match(r"printed\d", pairing.family.name))
-    return ground, -pairing.agreement, not pairing.is_named, round(gap, 9), -len(pairing.items), is_nameless
+    return (
+        ground,
+        -pairing.agreement,
+        not pairing.is_named_literally,
+        not pairing.is_named,
+        round(gap, 9),
+        -len(pairing.items),
+        is_nameless,
+    )
 
 
 def assign(tables: list[tuple[str, dict[PrintedSeries, list[Pairing]]]]) -> Assignment:
@@ -84,7 +92,12 @@ def assign(tables: list[tuple[str, dict[PrintedSeries, list[Pairing]]]]) -> Assi
             else:
                 estimates += _offers(pairings, invites=invites)
     assignment.take_best(estimates)
-    assignment.take_best([offer for pairing in companions for offer in _companion_offers(pairing, assignment)])
+    offers = [offer for pairing in companions for offer in _companion_offers(pairing, assignment)]
+    assignment.take_best([offer for offer in offers if offer[0] < Ground.HEADING])
+    assignment.take_best([offer for offer in offers if offer[1].series.statistic == "std_error"])
+    # The same estimates may be printed again with other standard errors, and so with other p-values and limits.
+    reprinted = {series.owner for series in assignment.rivals}
+    assignment.take_best([offer for offer in offers if offer[1].series.owner not in reprinted])
 
     ranks = []
     for table, series, pairings, invites in orders:
@@ -131,6 +144,8 @@ def _companion_offers(pairing: Pairing, assignment: Assignment) -> list[tuple[Gr
     """A standard error, p-value or limit follows its estimate."""
     assert pairing.series.owner
     owner = assignment.chosen.get(pairing.series.owner)
+    if owner is None and pairing.series.owner in assignment.rivals:
+        return []
     if pairing.agreement >= (_AGREEING_SHARE if owner else _REPEATING_SHARE):
         return [(Ground.DIGITS, pairing)]
     if owner is None or pairing.is_contradicted or owner.family is pairing.family:

@@ -13,8 +13,10 @@ MAX_LINES = 200_000
 MAX_CELLS = 500_000
 MAX_COLUMNS = 1_000
 
+_LONGEST_CELL = 500
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\u2062\u00ad\ufeff"))
 _CAPTION = re.compile(
-    r"(?P<name>(?i:(?:supplementary |supplemental |appendix |extended data )?(?:e?table|tab\.))\s?"
+    r"(?P<name>(?=e?[A-Z])(?i:(?:supplementary |supplemental |appendix |extended data )?(?:e?table|tab\.))\s?"
     r"(?:[A-Z]?\.?\d+(?:[.-]\d+)*[a-z]?|[IVX]+)\b)(?:\s*[.:|—–-]|\s*$|\s+[^a-z\s,)])"
 )
 
@@ -34,7 +36,12 @@ class PrintedTable:
     def __post_init__(self) -> None:
         width = max(map(len, self.rows), default=0)
         refuse_large_table(len(self.rows), width)
-        self.rows = [[" ".join(cell.split()) for cell in row] + [""] * (width - len(row)) for row in self.rows]
+        self.rows = [list(map(_tidied, row)) + [""] * (width - len(row)) for row in self.rows]
+
+
+def _tidied(cell: str) -> str:
+    """Without invisible characters. What is longer than any label or number is cut off."""
+    return " ".join(cell.translate(_INVISIBLE).split())[:_LONGEST_CELL]
 
 
 @dataclass(frozen=True)

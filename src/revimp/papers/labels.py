@@ -15,7 +15,6 @@ _UNIT = re.compile(r"\s*[(\[](?!log|ln\b|sq|quad)[^(\[]*[)\]]\s*$|, (?!log|ln\b|
 _STATISTICS = {
     "estimate": r"estimates?|est|coef+(icient)?s?|b|beta|β|logodds|params",
     "ratio": r"(adj(usted)?|a)?(or|hr|rr|irr|(odds|hazard|rate|risk)ratios?)|ratio|exp(coef|b|β)",
-    "impurity": r".*(gini|purity).*|mdi",
     "std_error": r"se|bse|(std|standard)err(or)?s?|secoef",
     "std": r"sd|(importances?)?std|(st|std|standard)dev(iation)?",
     "statistic": r"[zt](value|stat(istic)?|score)?s?|statistic",
@@ -24,6 +23,12 @@ _STATISTICS = {
     "high": r"(ratio|conf|ci|95ci)?(high|upper|ucl|ul)(95|ci|95ci|limit|bound)?|975|0975",
     "description": r"mean|median|min(imum)?|max(imum)?|range|iqr|overalln\d+|vif",
     "count": r"n|missing|df|total",
+}
+# Measures of importance, by a word anywhere in the name.
+_MEASURES = {
+    "impurity": r"gini|purity|\bmdi\b|\bgain\b",
+    "permutation": r"permut|shuffl|\b(mda|pfi|oob)\b|incmse|decrease.*accuracy|accuracy.*decrease",
+    "shap": r"\bshap\b",
 }
 SECONDARY = frozenset({"std_error", "std", "statistic", "p_value", "low", "high"})
 """Statistics that accompany an estimate."""
@@ -73,13 +78,18 @@ class Items:
         return [], False
 
 
-def statistic_of(heading: str) -> str:
-    """The statistic that a heading names, or "". Brackets are passed over where needed, as in `OR (95% CI)`."""
-    for text in (heading, re.sub(r"\s*([(\[±]|\+/-).*", "", heading)):
-        bare = re.sub(r"[\W_]", "", _FOOTNOTE_MARK.sub("", text).casefold())
-        for statistic, pattern in _STATISTICS.items():
-            if re.fullmatch(pattern, bare):
-                return statistic
+def statistic_of(*names: str) -> str:
+    """The statistic or else the measure that one of the names stands for, or "". Earlier names come first."""
+    for name in names:
+        for text in (name, re.sub(r"\s*([(\[±]|\+/-).*", "", name)):  # as in `OR (95% CI)`
+            bare = re.sub(r"[\W_]", "", _FOOTNOTE_MARK.sub("", text).casefold())
+            for statistic, pattern in _STATISTICS.items():
+                if re.fullmatch(pattern, bare):
+                    return statistic
+    for name in names:
+        for measure, pattern in _MEASURES.items():
+            if re.search(pattern, name.replace("_", " "), re.IGNORECASE):
+                return measure
     return ""
 
 
@@ -89,5 +99,5 @@ def endings(family: str) -> list[str]:
 
 
 def statistic_of_family(family: str) -> str:
-    found = next(filter(None, map(statistic_of, endings(family))), "")
+    found = statistic_of(*endings(family))
     return "" if found in ("description", "count") else found

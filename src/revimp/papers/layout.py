@@ -44,16 +44,23 @@ class PrintedColumn:
 def arrangements(table: PrintedTable) -> list[list[PrintedColumn]]:
     """The table's columns as printed; parted by groups of rows; with its rows as columns; and as one matrix."""
     rows = [row for row in table.rows if any(row)]
+    # A name across the whole table is a title, or that of a group of rows.
+    rows = [[row[0]] + [""] * (len(row) - 1) if _is_spanned(row) else row for row in rows]
     count = _header_rows(rows) if table.header_rows is None else table.header_rows
+    if table.header_rows:  # publishers often mark only the first row
+        count = max(count, _header_rows(rows))
     header, body = rows[:count], _with_brackets_joined(rows[count:])
     if not body:
         return []
-    header = [row for row in header if len(set(row)) > 1 or len(row) == 1]  # not a title across the whole table
     headings = [tuple(dict.fromkeys(row[at] for row in header if row[at])) for at in range(len(body[0]))]
     columns = _columns(headings, body)
     by_group = [part for column in columns for part in _by_group(column)]
     found = [columns, by_group if len(by_group) > len(columns) else [], _transposed(headings, body), _crossed(columns)]
     return [each for each in found if each]
+
+
+def _is_spanned(row: list[str]) -> bool:
+    return len(set(row)) == 1 and not is_value(row[0])
 
 
 def _header_rows(rows: list[list[str]]) -> int:
@@ -68,8 +75,12 @@ def _header_rows(rows: list[list[str]]) -> int:
         lacks_label = not row[0] and bool(below[0])
         plain = all(re.fullmatch(r"\(?\d+\)?|(2\.5|97\.5) ?%", cell) for cell in values)
         if values and not (plain and (words_over_values or lacks_label)):
-            # A row with a label alone names the first group of rows.
-            return at - 1 if at > 1 and rows[at - 1][0] and not any(rows[at - 1][1:]) else at
+            # Above it may stand the name of a group of rows, and its reference level.
+            while (
+                at > 1 and rows[at - 1][0] and all(map(is_blank, rows[at - 1][1:])) and any(rows[0][1:] + rows[1][1:])
+            ):
+                at -= 1
+            return at
     return min(len(rows), 1)
 
 
@@ -97,7 +108,8 @@ def _kind(headings: tuple[str, ...], cells: list[str], position: int) -> str:
     if whole and position == 0 and _COUNTER.fullmatch(heading) and len(set(filled)) == len(filled):
         return "counter"
     numeric = sum(is_value(cell) or bool(re.fullmatch(r"[\W\d]*\d[\W\d]*", cell)) for cell in filled)
-    return "value" if numeric * 2 >= len(filled) else "label"
+    has_decimals = position > 0 and any(re.fullmatch(r"[-−]?\d*[.,]\d+\**", cell) for cell in filled)
+    return "value" if has_decimals or numeric * 2 >= len(filled) else "label"
 
 
 def _columns(headings: list[tuple[str, ...]], body: list[list[str]]) -> list[PrintedColumn]:
@@ -149,7 +161,9 @@ def _column(
 ) -> PrintedColumn:
     def lone_label(at: int) -> str:
         """The text of a row that has no values: a group's name, or a part of a label that wraps."""
-        if not 0 <= at < len(body) or body[at][position] or any(map(is_value, body[at][labels[-1] + 1 :])):
+        if not 0 <= at < len(body) or body[at][position]:
+            return ""
+        if any(is_value(cell) or is_blank(cell) for cell in body[at][labels[-1] + 1 :] if cell):
             return ""
         return next((body[at][each] for each in labels if body[at][each]), "")
 
@@ -165,6 +179,8 @@ def _column(
         own, above, below = " ".join(texts), lone_label(at - 1), lone_label(at + 1)
         wrapped = [f"{above} {own} {below}", f"{above} {own}", f"{own} {below}"]
         spellings = [*wrapped, own if own.startswith(group) else f"{group} {own}", own, *reversed(texts)]
+        if own.casefold() == "yes":  # the level of a column of 0 and 1
+            spellings.append(group)
         spellings = list(dict.fromkeys(text.strip() for text in spellings if text.strip()))
         label = own or wrapped[0].strip()
         entries.append(Entry(label.rstrip(":= "), tuple(spellings), row[position], group))
@@ -187,10 +203,17 @@ def _with_halves_joined(columns: list[tuple[int, PrintedColumn]]) -> list[Printe
 
 
 def _by_group(column: PrintedColumn) -> list[PrintedColumn]:
-    """A column for each group of rows, as where one table holds several models."""
-    groups = [(group, tuple(entries)) for group, entries in groupby(column.entries, key=lambda entry: entry.group)]
+    """A column for each group of rows, as where one table holds several models. A repeated label starts one too."""
+    groups: list[tuple[str, list[Entry]]] = []
+    seen: set[str] = set()
+    for entry in column.entries:
+        if not groups or entry.group != groups[-1][0] or entry.label in seen:
+            groups.append((entry.group, []))
+            seen = set()
+        groups[-1][1].append(entry)
+        seen.add(entry.label)
     return [
-        replace(column, headings=(group, *column.headings) if group else column.headings, entries=entries)
+        replace(column, headings=(group, *column.headings) if group else column.headings, entries=tuple(entries))
         for group, entries in groups
     ]
 

@@ -153,8 +153,12 @@ def _rows(
     if series in assignment.rivals:
         rival = assignment.rivals[series]
         reason = f"{rival.family.name} has these labels, but another printed column fits it better."
+    elif series.owner and series.owner not in assignment.chosen:
+        reason = "It accompanies a column that is not matched."
     elif pairings:
-        names = [each.family.name for each in sorted(pairings, key=lambda each: each.distance)[:4]]
+        names = [
+            each.family.name for each in sorted(pairings, key=lambda each: (each.is_contradicted, each.distance))[:3]
+        ]
         reason = f"Neither heading nor values show this column to be a quantity. Its labels are in {', '.join(names)}."
     else:
         reason = "The study has no quantity for it."

@@ -19,6 +19,7 @@ from revimp.papers.series import Cell, PrintedSeries
 NEAR = 0.2
 """Values are near if their gaps sum to at most this share of their sizes. Unrelated ones give about twice that."""
 
+_TELLING_DIGITS = 4
 _NAMES_NOTHING = re.compile(r"|(variable|feature|relative)?(importances?|imp|values?|scores?|mean|overall|x|0)")
 
 
@@ -93,6 +94,11 @@ class Pairing:
         return [(cell.number, self.family.values[item]) for cell, item in self.items.items() if cell.number]
 
     @cached_property
+    def _bounds_hold(self) -> list[bool]:
+        pairs = [(cell.bound, self.family.values[item]) for cell, item in self.items.items() if cell.bound]
+        return [(value < bound.limit.value) == bound.operator.startswith("<") for bound, value in pairs]
+
+    @cached_property
     def _printed(self) -> np.ndarray:
         return np.array([number.value for number, _ in self._numbers])
 
@@ -114,7 +120,7 @@ class Pairing:
     @cached_property
     def distance(self) -> float:
         if not self._numbers:
-            return 1.0
+            return float(not (self.is_named and self._bounds_hold and all(self._bounds_hold)))
         if self.is_order:
             return min(1.0, 1 - rank_correlation(-self._printed, self._values))
         return distance(self._printed, self._values, np.array([number.unit for number, _ in self._numbers]))
@@ -127,7 +133,9 @@ class Pairing:
         pairs = zip(self._numbers, self._values, strict=True)
         telling = [(number, agrees(number, value)) for (number, _), value in pairs if number.value or value]
         hits = [number for number, is_hit in telling if is_hit]
-        return len(hits) / len(telling) if sum(map(significant_digits, hits)) >= 4 else 0.0
+        if sum(map(significant_digits, hits)) < _TELLING_DIGITS:
+            return 0.0
+        return (len(hits) + sum(self._bounds_hold)) / (len(telling) + len(self._bounds_hold))
 
     @property
     def is_near(self) -> bool:

@@ -95,32 +95,32 @@ def _count_values(table: PrintedTable) -> int:
 def _is_table(table: PrintedTable) -> bool:
     """A whole number by itself is a page's, a line's or an equation's."""
     cells = [cell for row in table.rows[table.header_rows or 0 :] for cell in row if cell]
-    return bool(table.caption) or not all(cell.strip("()").isdigit() for cell in cells)
+    is_labelled = bool(table.caption) or (bool(table.header_rows) and len(cells) > 1)
+    return is_labelled or not all(cell.strip("()").isdigit() for cell in cells)
 
 
 def _attach_captions(blocks: list[Block]) -> list[Prose]:
     """Give each caption to the table next to it, and return those that have none."""
-    captions = [at for at, block in enumerate(blocks) if isinstance(block, Prose) and caption_name(block.text)]
+    captions = {at: block for at, block in enumerate(blocks) if isinstance(block, Prose) and caption_name(block.text)}
 
-    def neighbour(at: int, step: int, reach: int) -> tuple[int, PrintedTable] | None:
+    def neighbour(at: int, step: int, reach: int) -> PrintedTable | None:
         for distance in range(1, reach + 1):
             position = at + step * distance
             if not 0 <= position < len(blocks) or position in captions:
                 break
             block = blocks[position]
             if isinstance(block, PrintedTable) and _count_values(block) > 1:
-                return None if block.caption else (distance, block)
+                return None if block.caption else block
         return None
 
     # A paper prints all its captions above their tables, or all below.
     above = sum(neighbour(at, 1, 3) is not None for at in captions)
     below = sum(neighbour(at, -1, 1) is not None for at in captions)
     searches = [(1, _CAPTION_LINES), (-1, 2)] if above >= below else [(-1, 2), (1, _CAPTION_LINES)]
-    left = [(at, block) for at, block in enumerate(blocks) if at in captions and isinstance(block, Prose)]
+    left = dict(captions)
     for step, reach in searches:
-        for at, caption in list(left):
-            if found := neighbour(at, step, reach):
-                found[1].caption = caption.text
-                left.remove((at, caption))
+        for at in list(left):
+            if table := neighbour(at, step, reach):
+                table.caption = left.pop(at).text
     named = {caption_name(block.caption) for block in blocks if isinstance(block, PrintedTable)}
-    return [caption for _, caption in left if caption_name(caption.text) not in named]
+    return [caption for caption in left.values() if caption_name(caption.text) not in named]

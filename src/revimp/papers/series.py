@@ -15,11 +15,12 @@ _OTHER_INTERVAL = re.compile(r"(?<![\d.])(?!95)\d\d ?%|IQR|quartile|range|\bmin"
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """`text` has the printed digits. `number` is None for a bound; for a range it spans the range."""
+    """`text` has the printed digits. For a range, `number` spans the range."""
 
     entry: Entry
     text: str
     number: Number | None = None
+    bound: Bound | None = None
     problem: str = ""
 
 
@@ -64,10 +65,12 @@ def series_in(columns: list[PrintedColumn], marks: set[str]) -> list[PrintedSeri
 def _split(column: PrintedColumn, marks: set[str], *, follows_estimate: bool) -> list[PrintedSeries]:
     heading = column.heading
     is_interval = bool(_INTERVAL.search(heading))
+    # Among plain numbers, one in brackets may be negative, or not significant.
+    all_in_brackets = all(is_bracketed_number(entry.cell) for entry in column.entries)
     cells: dict[str, list[Cell]] = {"": [], "spread": [], "low": [], "high": []}
     for entry in column.entries:
         parts = parts_of(entry.cell)
-        if parts is None and is_bracketed_number(entry.cell):
+        if parts is None and all_in_brackets:
             number = entry.cell[1:].rstrip("*)] ")
             parts = Parts(spread=number) if follows_estimate else Parts(number)
         if parts is None:
@@ -82,7 +85,7 @@ def _split(column: PrintedColumn, marks: set[str], *, follows_estimate: bool) ->
     in_brackets = re.search(r"(?:[(\[±]|\+/-)\s*([^)\]]+)", heading)
     is_usual_interval = not _OTHER_INTERVAL.search(heading)
     statistics = {
-        "": next(filter(None, map(statistic_of, [*reversed(column.headings), heading])), ""),
+        "": statistic_of(*reversed(column.headings), heading),
         "spread": statistic_of(in_brackets[1] if in_brackets else heading),
         "low": "low" if is_usual_interval else "",
         "high": "high" if is_usual_interval else "",
@@ -99,7 +102,7 @@ def _cell(entry: Entry, printed: str, marks: set[str]) -> Cell:
     except InputError as error:
         return Cell(entry, printed, problem=str(error))
     assert isinstance(statement, Number | Bound)
-    return Cell(entry, text, statement if isinstance(statement, Number) else None)
+    return Cell(entry, text, number=statement) if isinstance(statement, Number) else Cell(entry, text, bound=statement)
 
 
 def _range(entry: Entry, parts: Parts, marks: set[str]) -> Cell:

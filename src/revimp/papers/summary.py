@@ -69,10 +69,10 @@ def unmatched_lines(
 def _hint(table: dict[PrintedSeries, list[Pairing]], assignment: Assignment) -> str:
     if rivals := [assignment.rivals[series] for series in table if series in assignment.rivals]:
         return f" It has the labels of {rivals[0].family.name}, which another table fits better."
-    pairings = [pairing for found in table.values() for pairing in found]
+    pairings = [pairing for found in table.values() for pairing in found if pairing.has_most_labels]
     if not pairings:
         return ""
-    nearest = min(pairings, key=lambda each: (each.series.is_secondary, each.distance))
+    nearest = min(pairings, key=lambda each: (each.series.is_secondary, each.is_contradicted, each.distance))
     heading, family = nearest.series.column.heading, nearest.family.name
     option = shlex.quote(f"{heading}={family}")
     return f" It has labels of {family}, but other values. If it is that, add --means {option} and --table."

@@ -5,8 +5,10 @@ under each other form a table, and the lines just above it are its header.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from revimp.papers.blocks import Block, PrintedTable, Prose, caption_name, refuse_large_table
@@ -17,7 +19,7 @@ _LONGEST_LABEL = 10  # words
 _LONGEST_VALUE = 12  # words, as in 1.2 × 10 −3 (95% CI 0.9 to 1.4)
 _HEADER_LINES = 3
 _LINES_BETWEEN = 3
-_CODE = re.compile(r"(R?>|>>>|\+|In ?\[\d*\]:) |.*(<-|%>%)\s|Signif\. codes|A tibble|shape: ")
+_CODE = re.compile(r"(R?>|>>>|\+|In ?\[\d*\]:) |.*(<-|%>%)\s|\.\.\. .*[(=]|Signif\. codes|A tibble|shape: ")
 _STARS = re.compile(r"[*∗]+|\.")
 _ROW_NUMBER = re.compile(r"\d+:|\[\d+,?\]")
 _COLUMN_TYPE = re.compile(r"<\w+>|[fiu](8|16|32|64)|str|cat|-+")
@@ -50,7 +52,7 @@ class Line(NamedTuple):
 
 
 class _Piece(NamedTuple):
-    """`in_label` marks a whole number right after a word, which may be part of it, as in "Class 2"."""
+    """`in_label` marks a number right after a word, which may be part of it, as in "Class 2" or "Age > 6.5"."""
 
     word: Word
     is_value: bool
@@ -98,7 +100,8 @@ def _pieces(words: list[Word]) -> list[_Piece]:
                 length = 1
             elif not is_dash and (length := _value_length(phrase[at : at + _LONGEST_VALUE])):
                 value = joined(phrase[at : at + length])
-                pieces.append(_Piece(value, True, in_label=after_text and value.text.isdigit()))
+                ends_label = len(pieces) == 1 and at + length == len(phrase) and value.right < words[-1].right
+                pieces.append(_Piece(value, True, in_label=after_text and (value.text.isdigit() or ends_label)))
             elif after_text:
                 length = 1
                 pieces[-1] = _Piece(joined([pieces[-1].word, word]), False)
@@ -120,9 +123,18 @@ def _with_signs_attached(words: list[Word]) -> list[Word]:
     return kept
 
 
+def _is_sentence(words: list[Word]) -> bool:
+    """Justified text has gaps as wide as a tight table's, but few numbers."""
+    has_no_column = all(after.left - before.right < 2 * WIDE_GAP for before, after in pairwise(words))
+    spelled = sum(word.text[0].isalpha() for word in words)
+    return has_no_column and len(words) >= 9 and spelled > 0.65 * len(words)
+
+
 def _is_row(line: Line, pieces: list[_Piece]) -> bool:
     """Whether the line may be a row of numbers, and is no sentence."""
     if not any(piece.is_value and not is_blank(piece.word.text) for piece in pieces):
+        return False
+    if _is_sentence(line.words):
         return False
     texts = [piece.word.text for piece in pieces if not piece.is_value]
     words = sum(len(text.split()) for text in texts)
@@ -169,18 +181,21 @@ class _Rows:
         refuse_large_table(len(self.rows), len(self.columns))
         return True
 
+    def _columns_under(self, piece: _Piece) -> list[_Piece]:
+        near = (self.columns[at] for at in _around(piece.word, self.columns))
+        return [column for column in near if not column.in_label and column.word.overlap(piece.word) > 0]
+
     def _stays_clear_of_values(self, piece: _Piece) -> bool:
-        met = [column for column in self.columns if not column.in_label and column.word.overlap(piece.word) > 0]
+        met = self._columns_under(piece)
         if is_blank(piece.word.text):
             return len(met) < 2
         return not any(column.is_value for column in met) and piece.word.left < self.columns[-1].word.right
 
     def _fits(self, pieces: list[_Piece]) -> bool:
-        firm = [column for column in self.columns if not column.in_label]
         taken: set[_Piece] = set()
         under_values = under_text = 0
         for piece in pieces:
-            met = [column for column in firm if column.word.overlap(piece.word) > 0]
+            met = self._columns_under(piece)
             if len(met) > 1 and any(column.is_value for column in met):
                 return False
             if met and met[0].is_value:
@@ -199,6 +214,15 @@ class _Rows:
         if len(self.rows) != 1:
             return False
         first = self.rows[0]
+        if any(piece.is_value and re.fullmatch(r"[-−]?\d*\.\d+", piece.word.text) for piece in first[1:]):
+            return False
+        names = self.above[-1].words if self.above else []
+        ends = [
+            abs(name.right - piece.word.right) < 0.7 and piece.is_value
+            for name, piece in zip(names, first, strict=False)
+        ]
+        if len(names) == len(first) and all(ends):
+            return False  # a named vector
         values = [piece.word for piece in pieces if piece.is_value and not piece.in_label]
         texts = [piece.word for piece in first[1:] if not piece.is_value]
         if any(text.overlap(value) > 0 and not is_blank(value.text) for text in texts for value in values):
@@ -211,14 +235,25 @@ class _Rows:
         if not self.aligned:
             columns = next(row for row in self.rows if any(piece.is_value for piece in row))
             return [[piece.word.text for piece in row] for row in self.rows], columns
+        columns: list[_Piece] = []
+        for column in self.columns:
+            if column.in_label and columns and self._is_rest_of_labels(column):
+                columns[-1] = columns[-1]._replace(word=joined([columns[-1].word, column.word]))
+            else:
+                columns.append(column)
         table = []
         for row in self.rows:
-            cells = [""] * len(self.columns)
+            cells = [""] * len(columns)
             for piece in row:
-                at = _nearest(piece.word, self.columns)
+                at = _nearest(piece.word, columns)
                 cells[at] = f"{cells[at]} {piece.word.text}".strip()
             table.append(cells)
-        return table, self.columns
+        return table, columns
+
+    def _is_rest_of_labels(self, column: _Piece) -> bool:
+        """Only some rows reach into it, and there are other columns of values."""
+        in_all_rows = all(any(piece.word.overlap(column.word) > 0 for piece in row) for row in self.rows)
+        return not in_all_rows and any(each.is_value and not each.in_label for each in self.columns)
 
 
 def _merged(pieces: list[_Piece]) -> list[_Piece]:
@@ -235,8 +270,15 @@ def _merged(pieces: list[_Piece]) -> list[_Piece]:
     return [span for _, span in spans]
 
 
+def _around(word: Word, columns: list[_Piece]) -> range:
+    """The columns that the word overlaps, and the one on either side."""
+    first = bisect(columns, word.left, key=lambda column: column.word.right)
+    end = bisect(columns, word.right, key=lambda column: column.word.left)
+    return range(max(first - 1, 0), min(end + 1, len(columns)))
+
+
 def _nearest(word: Word, columns: list[_Piece]) -> int:
-    return max(range(len(columns)), key=lambda at: columns[at].word.overlap(word))
+    return max(_around(word, columns), key=lambda at: columns[at].word.overlap(word))
 
 
 def _heading_words(words: list[Word]) -> list[Word]:
@@ -325,7 +367,11 @@ def _table(found: _Rows) -> Iterator[Block]:
 
 
 def _may_be_header(line: Line) -> bool:
-    return not (_CODE.match(line.text) or caption_name(line.text) or re.fullmatch(r"[\w.]+\(.*\)|#.*|.*:", line.text))
+    if len(line.words) > 12 and _is_sentence(line.words) and any(word.text in ("the", "of") for word in line.words):
+        return False
+    return not (
+        _CODE.match(line.text) or caption_name(line.text) or re.fullmatch(r"[\w.]+\(.*\)|#.*|.*:|.*[{}].*", line.text)
+    )
 
 
 def aligned_blocks(lines: Iterable[Line]) -> Iterator[Block]:

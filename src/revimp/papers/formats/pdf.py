@@ -21,6 +21,8 @@ from revimp.papers.formats.console import is_rule, words_without_borders
 
 MAX_CHARACTERS = 100_000  # on one page
 _PROSE_WORDS = 6
+# TeX's bitmap fonts give their own codes in place of characters.
+_TEX_LIGATURES = {"\x1b": "ff", "\x1c": "fi", "\x1d": "fl", "\x1e": "ffi", "\x1f": "ffl"}
 
 
 class _Glyph(NamedTuple):
@@ -70,13 +72,14 @@ def _without_running_heads(pages: list[list[Line]]) -> Iterator[Line]:
 
     edges = Counter(without_digits(line) for lines in pages for line in lines[:1] + lines[-1:])
     for lines in pages:
-        for end in (0, -1):
-            if lines and not re.search(r"\d[.,]\d{2,}(?![\d/])", lines[end].text):
-                text = without_digits(lines[end])
-                is_page_number = not text and len(lines[end].words) == 1
-                is_set_apart = len(lines) > 1 and not lines[1 if end == 0 else -2].words
-                if is_set_apart and (is_page_number or edges[text] > 2):
-                    lines = lines[2:] if end == 0 else lines[:-2]
+        for _ in ("first", "last"):
+            if len(lines) > 1 and not re.search(r"\d[.,]\d{2,}(?![\d/])", lines[0].text):
+                text, is_set_apart = without_digits(lines[0]), not lines[1].words
+                is_page_number = is_set_apart and not text and len(lines[0].words) == 1
+                is_running_head = text and edges[text] > 2 and (is_set_apart or text != lines[0].text)
+                if is_page_number or is_running_head:
+                    lines = lines[2:] if is_set_apart else lines[1:]
+            lines = lines[::-1]
         yield from lines
 
 
@@ -99,7 +102,7 @@ def _glyphs_by_direction(page: pypdfium2.PdfTextPage, count: int) -> list[list[_
     box, matrix, x, y = pdfium.FS_RECTF(), pdfium.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
     for index in range(count):
         text = chr(pdfium.FPDFText_GetUnicode(page.raw, index))
-        if text.isspace():
+        if text.isspace() and text not in _TEX_LIGATURES:
             continue
         pdfium.FPDFText_GetMatrix(page.raw, index, matrix)
         pdfium.FPDFText_GetLooseCharBox(page.raw, index, box)
@@ -122,6 +125,8 @@ def _readable(character: str) -> str:
     """A glyph without a known character may be a minus sign. It stays visible, so that its cell is not misread."""
     if character in "\x02\ufffe":  # PDFium's hyphen at the end of a line
         return "-"
+    if character in _TEX_LIGATURES:
+        return _TEX_LIGATURES[character]
     if character in "ﬀﬁﬂﬃﬄ":
         return unicodedata.normalize("NFKC", character)
     return "\ufffd" if unicodedata.category(character) in ("Cc", "Co", "Cs") else character
