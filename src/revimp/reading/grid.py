@@ -141,7 +141,7 @@ def _regular_grid(text: Delimited, layout: Layout, line_of: Callable[[int], int]
         columns = csv.read_csv(
             pa.py_buffer(text.data if masked is None else masked).slice(above.end()),
             # Each block costs a fixed time per column.
-            csv.ReadOptions(column_names=keys, block_size=min(max(_MB, len(keys) * 2048), 64 * _MB)),
+            csv.ReadOptions(column_names=keys, block_size=min(max(_MB, len(keys) * 4096), 64 * _MB)),
             csv.ParseOptions(delimiter=text.separator, quote_char=text.quote),
             csv.ConvertOptions(
                 column_types=types,
