@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from revimp.reading.layout import Row, filled, tidied
+from revimp.reading.layout import FileRow, filled, tidied
 from revimp.reading.options import ReadOptions
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii")
@@ -27,7 +27,7 @@ class Delimited(NamedTuple):
     def lines(self) -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(self.data), "utf-8")
 
-    def rows(self, options: ReadOptions) -> Iterator[Row]:
+    def rows(self, options: ReadOptions) -> Iterator[FileRow]:
         return filled(_rows(self, options))
 
 
@@ -99,7 +99,7 @@ def _separator(data: bytes, options: ReadOptions) -> str:
     return (dialect and dialect.delimiter) or next((mark for mark in candidates if mark != " "), ",")
 
 
-def _rows(text: Delimited, options: ReadOptions) -> Iterator[Row]:
+def _rows(text: Delimited, options: ReadOptions) -> Iterator[FileRow]:
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
     record: list[str] = []
 
@@ -118,7 +118,7 @@ def _rows(text: Delimited, options: ReadOptions) -> Iterator[Row]:
                         record, delimiter=text.separator, quotechar=text.quote, skipinitialspace=True, strict=True
                     )
                 )
-            yield Row(start, cells)
+            yield FileRow(start, cells)
             start += len(record)
             record.clear()
     except csv.Error:

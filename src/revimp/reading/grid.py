@@ -13,7 +13,7 @@ from pyarrow import csv
 
 from revimp.errors import InputError
 from revimp.reading.delimited import Delimited
-from revimp.reading.layout import Layout, Row, find_layout, misfit
+from revimp.reading.layout import FileRow, Layout, find_layout, misfit
 from revimp.reading.numbers import MISSING, marks_in, plain_pattern
 from revimp.reading.options import ReadOptions
 
@@ -77,10 +77,10 @@ def lost_digits(column: pa.ChunkedArray) -> bool:
     return False
 
 
-def grid_of_rows(layout: Layout, rest: Iterator[Row], options: ReadOptions) -> Grid:
+def grid_of_rows(layout: Layout, rest: Iterator[FileRow], options: ReadOptions) -> Grid:
     """Gather rows into columns of text, and mark those whose cells do not line up with the header."""
     width = len(layout.names)
-    named = Row(0, layout.names).extent or width
+    named = FileRow(0, layout.names).extent or width
     rows, lines, chunks = chain(layout.sample, rest), [], []
     misfits: dict[int, InputError] = {}
     while batch := list(islice(rows, max(1, _BATCH_CELLS // width))):

@@ -19,7 +19,7 @@ UNNAMED = ("", ROW_NAMES, "Unnamed: 0")
 _HEAD_ROWS, _HEAD_CELLS = 100, 20_000
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     """Cells as written, and the 1-based line on which they start."""
 
     line: int
@@ -40,8 +40,8 @@ class Layout:
     """Where the table starts. `names` has an entry for each cell of a row; an unnamed column's is empty."""
 
     names: list[str]
-    header: Row | None
-    sample: list[Row]
+    header: FileRow | None
+    sample: list[FileRow]
     short_header: bool = False
 
 
@@ -50,16 +50,16 @@ def tidied(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\0", "")
 
 
-def _is_words(row: Row) -> bool:
+def _is_words(row: FileRow) -> bool:
     return not any(map(is_number, row.cells))
 
 
-def filled(rows: Iterable[Row]) -> Iterator[Row]:
+def filled(rows: Iterable[FileRow]) -> Iterator[FileRow]:
     """The rows that hold something other than the code fence of a pasted table."""
     return (row for row in rows if (extent := row.extent) > 1 or (extent and not row.cells[0].startswith("```")))
 
 
-def _head_of(rows: Iterator[Row]) -> list[Row]:
+def _head_of(rows: Iterator[FileRow]) -> list[FileRow]:
     """Take enough rows to find the header and to see what the columns hold."""
     head, cells = [], 0
     for row in islice(rows, _HEAD_ROWS):
@@ -70,7 +70,7 @@ def _head_of(rows: Iterator[Row]) -> list[Row]:
     return head
 
 
-def _usual_width(head: list[Row]) -> int:
+def _usual_width(head: list[FileRow]) -> int:
     """That of most rows in the second half, leaving out the lone cells of footnotes."""
     extents = [row.extent for row in head]
     while len(extents) > 2 and extents[-1] == 1 and len(head[len(extents) - 1].cells[0].split()) > 1:
@@ -81,7 +81,7 @@ def _usual_width(head: list[Row]) -> int:
     return max(common, key=lambda extent: (common[extent], extent))
 
 
-def _header_position(head: list[Row], options: ReadOptions) -> int:
+def _header_position(head: list[FileRow], options: ReadOptions) -> int:
     """The first row that is not a title, a comment or a key with its value."""
     extents, width = [row.extent for row in head], _usual_width(head)
     matches = [options.expected_among(row.cells) if row.extent > 1 or width == 1 else 0 for row in head[:20]]
@@ -109,7 +109,7 @@ def _header_position(head: list[Row], options: ReadOptions) -> int:
     return len(head) - 1
 
 
-def find_layout(rows: Iterator[Row], options: ReadOptions) -> Layout:
+def find_layout(rows: Iterator[FileRow], options: ReadOptions) -> Layout:
     """Takes the header and the sample from `rows`, and leaves the rest."""
     head = _head_of(rows)
     if not head:
@@ -133,7 +133,7 @@ def find_layout(rows: Iterator[Row], options: ReadOptions) -> Layout:
     return Layout(names, header, sample)
 
 
-def _without_header(head: list[Row], position: int, options: ReadOptions) -> Layout:
+def _without_header(head: list[FileRow], position: int, options: ReadOptions) -> Layout:
     """A first row with many empty cells may have passed for a title, and is taken back."""
     width = len(head[position].cells)
     while position and len(head[position - 1].cells) == width:
@@ -162,7 +162,7 @@ def require_room(rows: int, columns: int, options: ReadOptions) -> None:
     require_within_limit(rows * columns * 8, options)
 
 
-def misfit(row: Row, width: int, options: ReadOptions) -> InputError:
+def misfit(row: FileRow, width: int, options: ReadOptions) -> InputError:
     return options.error(
         row.line,
         f"the row that starts with {row.cells[0][:40]!r} has {len(row.cells)} cells, but the table has "

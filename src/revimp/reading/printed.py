@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 
 from revimp.reading.delimited import open_delimited
-from revimp.reading.layout import UNNAMED, Row, find_layout, misfit, named_positions
+from revimp.reading.layout import UNNAMED, FileRow, find_layout, misfit, named_positions
 from revimp.reading.numbers import marks_in
 from revimp.reading.options import ReadOptions
 from revimp.reading.unpack import content, format_of
@@ -52,7 +52,7 @@ def printed_file(options: ReadOptions) -> PrintedFile:
     names, body = layout.names, [*layout.sample, *rows]
     for row in body:
         if row.extent > len(names):
-            raise misfit(row, Row(0, names).extent, options)
+            raise misfit(row, FileRow(0, names).extent, options)
         # Claims are typed by hand, with the optional cells left off.
         row.cells[:] = [cell.strip().strip("\u200b\ufeff") for cell in row.cells] + [""] * (len(names) - len(row.cells))
     kept = named_positions(layout, lambda position: any(row.cells[position] for row in body), options)
@@ -70,7 +70,7 @@ def printed_file(options: ReadOptions) -> PrintedFile:
     )
 
 
-def raw_rows(path: str | PathLike[str]) -> dict[str, list[Row]]:
+def raw_rows(path: str | PathLike[str]) -> dict[str, list[FileRow]]:
     """The rows that hold something, with no search for a header: by visible sheet, or under "" for a text file."""
     options = ReadOptions(str(path), text=True)
     data = content(options)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from revimp.errors import InputError
 from revimp.reading.formats.arrow_files import read_feather, read_parquet
 from revimp.reading.grid import EXACT_BELOW, Grid, lost_digits, stripped
-from revimp.reading.layout import Layout, Row, given_names
+from revimp.reading.layout import FileRow, Layout, given_names
 from revimp.reading.options import ReadOptions
 from revimp.reading.unpack import format_of, require_within_limit
 
@@ -38,17 +38,17 @@ def grid_of_table(table: pa.Table, options: ReadOptions, *, like_csv: bool) -> G
             _as_in_csv(column, stored, name, options)
             for name, column, stored in zip(names, columns, table.columns, strict=True)
         ]
-    return Grid(Layout(names, Row(0, names), []), columns, lambda row: row + 1, None)
+    return Grid(Layout(names, FileRow(0, names), []), columns, lambda row: row + 1, None)
 
 
-def stored_rows(data: bytes, options: ReadOptions) -> Iterator[Row]:
+def stored_rows(data: bytes, options: ReadOptions) -> Iterator[FileRow]:
     """The names and then each row, as text."""
     grid = stored_grid(data, options)
-    yield Row(0, grid.layout.names)
+    yield FileRow(0, grid.layout.names)
     floats = [position for position, column in enumerate(grid.columns) if pa.types.is_floating(column.type)]
     texts = [column.cast(pa.large_string()).fill_null("").to_pylist() for column in grid.columns]
     for line, cells in enumerate(zip(*texts, strict=True), 1):
-        yield Row(line, list(cells), [position for position in floats if cells[position]])
+        yield FileRow(line, list(cells), [position for position in floats if cells[position]])
 
 
 def _table(data: bytes, format_name: str, options: ReadOptions) -> pa.Table:

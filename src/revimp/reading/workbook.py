@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from revimp.errors import suggest
-from revimp.reading.layout import Row, filled, tidied
+from revimp.reading.layout import FileRow, filled, tidied
 from revimp.reading.numbers import readings
 from revimp.reading.options import ReadOptions
 from revimp.reading.unpack import require_within_limit
@@ -78,12 +78,12 @@ def _opened(data: bytes, options: ReadOptions) -> Iterator[_Workbook]:
         ) from None
 
 
-def rows_of_sheets(data: bytes, options: ReadOptions) -> dict[str, list[Row]]:
+def rows_of_sheets(data: bytes, options: ReadOptions) -> dict[str, list[FileRow]]:
     with _opened(data, options) as workbook:
         return {name: list(_rows(values, options)) for name, values in workbook.visible_sheets().items()}
 
 
-def rows_of_table(data: bytes, options: ReadOptions) -> Iterator[Row]:
+def rows_of_table(data: bytes, options: ReadOptions) -> Iterator[FileRow]:
     """The rows of the sheet that the caller names, or else of the one that holds the table."""
     with _opened(data, options) as workbook:
         if options.sheet is None:
@@ -135,13 +135,13 @@ def _filled_down(values: list[list], merged: list[tuple[tuple[int, int], tuple[i
     return values
 
 
-def _likeness(head: list[Row], options: ReadOptions) -> tuple[int, bool]:
+def _likeness(head: list[FileRow], options: ReadOptions) -> tuple[int, bool]:
     """How many expected names a sheet has, and whether it is a table and not a column of notes."""
     names = max((options.expected_among(row.cells) for row in head), default=0)
     return names, sum(sum(map(bool, row.cells)) > 1 for row in head) > 1
 
 
-def _rows(values: list[list], options: ReadOptions) -> Iterator[Row]:
+def _rows(values: list[list], options: ReadOptions) -> Iterator[FileRow]:
     def printed(value: object) -> str:
         if isinstance(value, str):
             return tidied(value)
@@ -156,9 +156,9 @@ def _rows(values: list[list], options: ReadOptions) -> Iterator[Row]:
             digits += "0"  # a stored 1.234 is beyond doubt, and 1.2340 says so
         return digits.replace(".", options.decimal or ".")
 
-    def as_row(line: int, cells: list) -> Row:
+    def as_row(line: int, cells: list) -> FileRow:
         numbers = [at for at, value in enumerate(cells) if type(value) in (int, float)] if options.text else ()
-        return Row(line, [printed(value) for value in cells], numbers)
+        return FileRow(line, [printed(value) for value in cells], numbers)
 
     # A table need not start in column A.
     left = min((next((at for at, value in enumerate(row) if value != ""), len(row)) for row in values), default=0)

@@ -9,7 +9,7 @@ from pandas.api.types import is_numeric_dtype
 
 from revimp.errors import InputError, suggest
 from revimp.tables.cells import as_cells, require_values
-from revimp.tables.spec import Bins, Factor
+from revimp.tables.spec import Bins, FactorStep
 
 _NEGATIVE_AND_POSITIVE = (("no", "yes"), ("false", "true"), ("0", "1"))
 
@@ -35,7 +35,7 @@ def label_of(level: Any) -> str:
     return f"{level:.15g}" if isinstance(level, float) else str(level)
 
 
-def as_factor(column: pd.Series, step: Factor) -> pd.Categorical:
+def as_factor(column: pd.Series, step: FactorStep) -> pd.Categorical:
     levels = list(levels_of(column))
     if step.levels:
         listed = list(dict.fromkeys(as_cells(column, step.levels)))

@@ -143,7 +143,7 @@ class Bins(BaseStep):
         return self
 
 
-class Factor(BaseStep):
+class FactorStep(BaseStep):
     """Make a column a factor, also one of numbers, and order its levels. The first level is the reference."""
 
     kind: Literal["factor"]
@@ -199,7 +199,7 @@ Step = Annotated[
     | Extract
     | Derive
     | Bins
-    | Factor
+    | FactorStep
     | Dates
     | Impute
     | OneHot

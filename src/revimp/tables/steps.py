@@ -18,7 +18,7 @@ from revimp.tables.spec import (
     Derive,
     Drop,
     Extract,
-    Factor,
+    FactorStep,
     Filter,
     Impute,
     OneHot,
@@ -91,7 +91,7 @@ def _before(steps: Sequence[Step], names: Sequence[str]) -> Sequence[str]:
 
 
 def _change(
-    frame: pd.DataFrame, step: Select | Drop | Rename | Filter | Recode | Repair | Extract | Derive | Factor
+    frame: pd.DataFrame, step: Select | Drop | Rename | Filter | Recode | Repair | Extract | Derive | FactorStep
 ) -> pd.DataFrame:
     match step:
         case Select():
@@ -113,7 +113,7 @@ def _change(
             return _with(frame, step.into, _extract(text, step))
         case Derive():
             return _with(frame, step.into, derived(frame, step.expression))
-        case Factor():
+        case FactorStep():
             return _with(frame, step.column, as_factor(frame[step.column], step))
 
 
