@@ -83,7 +83,7 @@ def test_a_seed_picked_to_flatter_a_noise_column_is_exact_and_untypical(tmp_path
     assert study.counts == {"exact": 6}
     text = first_screen(study, tmp_path)
     assert "The paper reproduces, but its ranking is untypical." in text
-    assert "x5 is printed in the top three, but is there under" in text
+    assert "x5 is printed in the top three, but gets there for no seed." in text
     assert rows_of(tmp_path / "results" / "tables.csv")[0]["ranking"] == "untypical"
 
 

@@ -17,6 +17,7 @@ from revimp.study.spec import Study
 
 TOP, ORDERED_TOP = 3, 5
 UNTYPICAL = 0.05
+_INTERCEPT = "(Intercept)"
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def _from_lists(claims: list[Claim], recomputed: Recomputed) -> Iterator[_Printe
 def _from_numbers(study: Study, claims: list[Claim], recomputed: Recomputed) -> Iterator[_PrintedRanking]:
     for name, cells in numbers_by_family(claims, recomputed).items():
         printed = {recomputed.quantities[claim.quantity].key.item: number_of(claim).value for claim in cells}
-        items = [item for item in printed if item is not None]
+        items = [item for item in printed if item is not None and item != _INTERCEPT]
         key = recomputed.quantities[cells[0].quantity].key
         analysis = study.analyses[key.analysis]
         ranks = isinstance(analysis, Ranking) or not analysis.prefixed
@@ -108,7 +109,7 @@ def _from_numbers(study: Study, claims: list[Claim], recomputed: Recomputed) -> 
             continue
         sizes = analysis.sizes if isinstance(analysis, Ranking) else np.asarray
         family, published = recomputed.families[name], sizes(np.array([printed[item] for item in items]))
-        others = unlisted(family, items)
+        others = unlisted(family, [*items, _INTERCEPT])
         unprinted = sizes(stacked([family[item] for item in others], seeds_of(family.values())))
         # The source does not order tied items, so they take our order.
         order = np.lexsort((-sizes(np.array([family[item].median for item in items])), -published))

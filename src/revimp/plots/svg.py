@@ -81,7 +81,14 @@ def diamond(x: float, y: float) -> str:
 
 
 def x_axis(axis: Axis, y: float, ticks: dict[str, float]) -> str:
-    marks = [line([(x, y), (x, y + 4)], GREY) + text(x, y + 12, label, "middle") for label, x in ticks.items()]
+    """A label that would touch the one before it is left out."""
+    marks, taken = [], -math.inf
+    for label, x in ticks.items():
+        marks.append(line([(x, y), (x, y + 4)], GREY))
+        half_width = _CHARACTER_WIDTH * len(label) / 2 + 2
+        if x - half_width >= taken:
+            marks.append(text(x, y + 12, label, "middle"))
+            taken = x + half_width
     return line([(axis.start, y), (axis.end, y)], GREY) + "".join(marks)
 
 

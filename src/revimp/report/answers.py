@@ -10,7 +10,7 @@ from revimp.claims.readings import Reading, conditions_of
 from revimp.claims.verdicts import Consequence, Standing, TableVerdict, random_tables
 from revimp.report.document import Tone
 from revimp.report.run import JudgedStudy, JudgedTable
-from revimp.report.wording import joined, p_value, percent, plural
+from revimp.report.wording import joined, of_seeds, p_value, percent, plural
 
 _PASSES = (Standing.REPRODUCES, Standing.NEARLY)
 _NUMBER_WORDS = {2: "two", 3: "three", 4: "four", 5: "five"}
@@ -26,7 +26,7 @@ def headline(study: JudgedStudy) -> tuple[str, Tone]:
         tried = f"({fitting} of {len(result.readings)} readings tried)"
         return f"reproduces if {condition} {tried}{_exceptions(better.tables)}", "fair"
     if standing in _PASSES:
-        untypical = any(each.untypical for table in study.tables for each in _telling_firmness(table))
+        untypical = _has_untypical_ranking(study)
         text = f"reproduces{_exceptions(result.tables)}"
         if untypical:
             text += (
@@ -43,6 +43,10 @@ def headline(study: JudgedStudy) -> tuple[str, Tone]:
     if standing is Standing.NOT_RUN:
         return "was not checked, since its study broke" if result.error else "was not checked in full", "bad"
     return "has no checkable claim", "soft"
+
+
+def _has_untypical_ranking(study: JudgedStudy) -> bool:
+    return any(each.untypical for table in study.tables for each in _telling_firmness(table))
 
 
 def _better_reading(study: JudgedStudy) -> Reading | None:
@@ -90,6 +94,8 @@ def _for_the_authors(study: JudgedStudy) -> list[str]:
     failing = [table for table in study.tables if table.summary.differing]
     if _better_reading(study):
         return ["Ask the authors to confirm the reading that fits, and to state it."]
+    if study.result.standing in _PASSES and _has_untypical_ranking(study):
+        return ["Ask the authors to report the ranking over many seeds."]
     if study.result.standing is not Standing.FAILS:
         return []
     changes = Counter(each.changes for each in study.result.judgements)
@@ -180,7 +186,7 @@ def about_the_ranking(ranking: Firmness) -> str:
     top = "the top item" if ranking.top == 1 else f"the top {_NUMBER_WORDS.get(ranking.top, ranking.top)}"
     where = []
     if ranking.seeds:
-        where.append(f"under {percent(ranking.top_holds)} of seeds")
+        where.append(f"for {of_seeds(ranking.top_holds)}")
     if ranking.top_in_variants:
         where.append(f"in {sum(ranking.top_in_variants)} of {len(ranking.top_in_variants)} readings")
     sentences = []
@@ -188,8 +194,7 @@ def about_the_ranking(ranking: Firmness) -> str:
         item = ranking.lucky[0]
         place = "first" if ranking.top == 1 else f"in {top}"
         sentences.append(
-            f"The ranking is untypical: {item.item} is printed {place}, "
-            f"but is there under {percent(item.in_top)} of seeds."
+            f"The ranking is untypical: {item.item} is printed {place}, but gets there for {of_seeds(item.in_top)}."
         )
     elif ranking.untypical:
         sentences.append(f"The ranking is untypical of other seeds ({p_value(ranking.p_value or 0)}).")
@@ -197,6 +202,6 @@ def about_the_ranking(ranking: Firmness) -> str:
         sentences.append(f"{top.capitalize()} {'stays' if ranking.top == 1 else 'stay'} on top {' and '.join(where)}.")
     if ranking.untested:
         sentences.append(
-            "The ranking's firmness is untested: no value moves with the seed. The script may load saved results."
+            "The ranking's firmness is untested: none of its values moves with the seed. The script may load saved results."
         )
     return " ".join(sentences)

@@ -101,7 +101,7 @@ def _table(table: TextTable, rows: Sequence[Sequence[Text]]) -> str:
 
 
 def _more(count: int, html: str) -> str:
-    return f"\n<details><summary>{count:,} more</summary>{html}</details>" if count > 0 else ""
+    return f'\n<details><summary class="more">{count:,} more</summary>{html}</details>' if count > 0 else ""
 
 
 def _figure(picture: Picture) -> str:

@@ -45,6 +45,10 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0.001 <= share <= 0.999 else f"{share:.3%}"
 
 
+def of_seeds(share: float) -> str:
+    return {0.0: "no seed", 1.0: "every seed"}.get(share) or f"{percent(share)} of seeds"
+
+
 def p_value(value: float) -> str:
     return f"p = {value:.2g}"
 

@@ -12,7 +12,7 @@ from revimp.quantities import Quantities
 from revimp.report import answers, figures
 from revimp.report.document import Block, Figures, Folded, Heading, Paragraph, Span, Text, TextTable
 from revimp.report.run import JudgedStudy, JudgedTable
-from revimp.report.wording import as_printed, badge, p_value, percent, recomputed, remarks
+from revimp.report.wording import as_printed, badge, of_seeds, p_value, percent, recomputed, remarks
 from revimp.study.spec import Study
 
 MOST_OPEN_CELLS = 60
@@ -137,9 +137,7 @@ def _spread(judgement: Judgement, quantities: Quantities) -> str:
 def _firmness(ranking: Firmness) -> Iterator[Block]:
     sentences = [answers.about_the_ranking(ranking)]
     if ranking.seeds and ranking.ordered_top > 1:
-        sentences.append(
-            f"The first {ranking.ordered_top} keep their order under {percent(ranking.order_holds)} of seeds."
-        )
+        sentences.append(f"The first {ranking.ordered_top} keep their order for {of_seeds(ranking.order_holds)}.")
     if ranking.p_value is not None and not ranking.untypical:
         sentences.append(f"The published order is typical of the seeds' orders ({p_value(ranking.p_value)}).")
     yield Paragraph([Span(f"How firm is the ranking by {ranking.family}?", "strong"), " ".join(sentences)])
