@@ -87,6 +87,12 @@ def test_a_seed_picked_to_flatter_a_noise_column_is_exact_and_untypical(tmp_path
     assert rows_of(tmp_path / "results" / "tables.csv")[0]["ranking"] == "untypical"
 
 
+def test_few_seeds_do_not_say_what_is_typical(tmp_path):
+    published, seeds = draws(np.zeros(10), seeds=19)
+    study = judged_study(tmp_path, column(published), family(seeds), as_written=family(published))
+    assert "typical" not in first_screen(study, tmp_path)
+
+
 def test_firmness_equals_a_count_over_the_seeds(tmp_path):
     published, seeds = draws(np.linspace(8, 0, 8))
     [firmness] = judged_study(tmp_path, column(published), family(seeds)).result.firmness

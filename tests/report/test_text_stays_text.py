@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from markdown_it import MarkdownIt
 
-from tests.projects import add_study, linear_table, revimp, verdicts
+from tests.projects import add_study, linear_table, run_here, verdicts
 
 NAMES = ["<script>", "=1+1", "$x_1$", "a|b", "{x}", "; rm", "[a](b)", "{{7*7}}", "*bold*"]
 
@@ -23,7 +23,7 @@ def test_odd_names_stay_text_in_every_report(tmp_path):
         "analyses": {"c": {"kind": "correlation", "title": "](x) <img src=x>"}},
     }
     add_study(tmp_path, "odd", spec, claims.getvalue(), {"t.csv": frame.to_csv(index=False)})
-    assert revimp("run", tmp_path).returncode == 3
+    assert run_here(tmp_path).status == 3
     results = tmp_path / "results"
 
     html = (results / "report.html").read_text()

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from tests.projects import CHECKOUT, add_study, revimp
+from tests.projects import CHECKOUT, add_study, run_here
 
 # R 4.2.2 and randomForest 4.7-1.1, on four columns of the diabetes data:
 # set.seed(1); importance(randomForest(inputs, as.numeric(target > 140), ntree = 8))
@@ -29,8 +29,7 @@ def test_the_paper_reproduces_if_the_task_is_regression(tmp_path):
     patients = diabetes[list(PUBLISHED)].assign(severe=(diabetes.target > 140).astype(int))
     claims = "quantity,published\n" + "".join(f"gini[{name}],{value}\n" for name, value in PUBLISHED.items())
     add_study(tmp_path, "paper", STUDY, claims, {"patients.csv": patients.to_csv(index=False)})
-    done = revimp("run", tmp_path)
-    assert done.returncode == 3, done.stderr
+    assert run_here(tmp_path).status == 3
     results = tmp_path / "results"
 
     [table] = pd.read_csv(results / "tables.csv").itertuples()

@@ -17,6 +17,7 @@ from revimp.study.spec import Study
 
 TOP, ORDERED_TOP = 3, 5
 UNTYPICAL = 0.05
+SEEDS_FOR_TYPICAL = 39  # with fewer, no p-value reaches UNTYPICAL
 _INTERCEPT = "(Intercept)"
 
 
@@ -39,7 +40,7 @@ class Firmness:
 
     `top_holds` is the share of seeds under which the first `top` stay on top, and `order_holds` the share under which
     the first `ordered_top` also keep their order. `top_in_variants` says the former of each variant that ran.
-    `untested` means that a script's values do not move with the seed.
+    `p_value` is that of the published order, if enough seeds move it. `untested` means that a script's values do not move with the seed.
     """
 
     family: str
@@ -57,7 +58,9 @@ class Firmness:
     @property
     def lucky(self) -> list[ItemRank]:
         """The published top items that seldom get there."""
-        return [each for each in self.items[: self.top] if self.seeds and each.in_top < UNTYPICAL]
+        if self.p_value is None:
+            return []
+        return [each for each in self.items[: self.top] if each.in_top < UNTYPICAL]
 
     @property
     def untypical(self) -> bool:
@@ -125,6 +128,7 @@ def _firmness(ranking: _PrintedRanking, recomputed: Recomputed, variants: Sequen
     seeds = seeds_of(family.values())
     values = lacking_last(ranking.sizes(stacked([family[item] for item in items], seeds)))
     moves = bool((values != values[:, :1]).any())
+    can_tell = moves and values.shape[1] >= SEEDS_FOR_TYPICAL
     from_script = family[items[0]].as_written is not None
 
     top = _size_of_top(ranking, TOP)
@@ -154,7 +158,7 @@ def _firmness(ranking: _PrintedRanking, recomputed: Recomputed, variants: Sequen
         ordered_top=ordered_top,
         order_holds=float(in_order.mean()),
         top_in_variants=_on_top(np.column_stack(medians), top).tolist() if len(medians) > 1 else [],
-        p_value=p_value_of(place_cells(values, listed, ordered=not ranking.is_set)) if moves else None,
+        p_value=p_value_of(place_cells(values, listed, ordered=not ranking.is_set)) if can_tell else None,
         untested=from_script and not moves,
     )
 

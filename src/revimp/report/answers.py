@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from revimp.claims.claim import Verdict
-from revimp.claims.firmness import Firmness
+from revimp.claims.firmness import SEEDS_FOR_TYPICAL, UNTYPICAL, Firmness
 from revimp.claims.monte_carlo import ENOUGH_SEEDS, LEVEL
 from revimp.claims.readings import Reading, conditions_of
 from revimp.claims.verdicts import Consequence, Standing, TableVerdict, random_tables
@@ -152,10 +152,7 @@ def about_the_table(table: JudgedTable) -> list[str]:
 def _fit(table: TableVerdict) -> str:
     tested = "" if table.p_value is None else f" ({p_value(table.p_value)})"
     if table.as_written:
-        typical = "typical" if table.p_value is None or table.p_value > 0.05 else "untypical"
-        most = f"all but {table.differing:,} of the {table.checked:,}" if table.differing else "the printed"
-        usual = f" They are {typical} of other seeds{tested}." if tested else ""
-        return f"The script as written gives {most} numbers.{usual}"
+        return _fit_as_written(table)
     if table.differing:
         evidence = tested if table.p_value is not None and table.p_value <= LEVEL else ""
         if table.checked == 1:
@@ -170,6 +167,17 @@ def _fit(table: TableVerdict) -> str:
         return f"{start} what other seeds give{tested}.{but}"
     how = "within the stated tolerance" if table.counts[Verdict.WITHIN_TOLERANCE] else "to the last printed digit"
     return f"The number matches {how}." if table.checked == 1 else f"All {table.checked:,} numbers match {how}."
+
+
+def _fit_as_written(table: TableVerdict) -> str:
+    what = "the printed number" if table.checked == 1 else "the printed numbers"
+    if table.differing:
+        what = f"all but {table.differing:,} of the {table.checked:,} numbers"
+    text = f"The script as written gives {what}"
+    if table.p_value is None or (table.seeds or 0) < SEEDS_FOR_TYPICAL:
+        return f"{text}."
+    typical = "untypical" if table.p_value <= UNTYPICAL else "typical"
+    return f"{text}, which {_verb(f'{typical} of other seeds', table.checked)} ({p_value(table.p_value)})."
 
 
 def _telling_firmness(table: JudgedTable) -> list[Firmness]:

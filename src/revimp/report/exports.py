@@ -79,4 +79,4 @@ def _ranking(table: JudgedTable) -> str:
         return "untypical"
     if any(each.untested for each in table.firmness):
         return "untested"
-    return "typical" if any(each.seeds for each in table.firmness) else ""
+    return "typical" if any(each.p_value is not None for each in table.firmness) else ""

@@ -108,7 +108,15 @@ def _grid(layout: Layout) -> TextTable:
 
     rows, columns = (list(dict.fromkeys(labels)) for labels in zip(*layout, strict=True))
     lines = [[row, *(cell(layout.get((row, column))) for column in columns)] for row in rows]
-    return TextTable(["Published, then ours", *columns], lines)
+    return TextTable(["Published, then ours", *_without_shared_start(columns)], lines)
+
+
+def _without_shared_start(names: list[str]) -> list[str]:
+    """`rf.accuracy` and `rf.gini` are printed as `accuracy` and `gini`."""
+    start = f"{names[0].partition('.')[0]}."
+    if all(f"{name}.".startswith(start) for name in names):
+        return [name.removeprefix(start) for name in names]
+    return names
 
 
 def _list(judgements: Sequence[Judgement], quantities: Quantities, with_places: bool) -> TextTable:
