@@ -146,6 +146,13 @@ def test_the_headline_names_only_the_choice_that_matters(tmp_path):
     assert study.result.firmness[0].top_in_variants == [True] * 4
 
 
+def test_a_reading_that_chance_may_have_failed_is_not_ruled_out(tmp_path):
+    _, (a, b) = draws([0, 0])
+    values, variant = {"a": a + 100, "b": b}, {"a": a + 4.5, "b": b}
+    study = judged_study(tmp_path, "a,0.0\nb,0.0", values, spec=with_choices(k=[1, 2]), variants=[variant])
+    assert answers.headline(study)[0].startswith("may reproduce if k is 2 (1 of 2 readings tried)")
+
+
 def test_a_reading_that_fits_only_some_tables_is_no_answer(tmp_path):
     study = judged_study(
         tmp_path, "a,1\nb,1", {"a": 1, "b": 2}, spec=with_choices(k=[1, 2]), variants=[{"a": 2, "b": 1}]

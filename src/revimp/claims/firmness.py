@@ -40,7 +40,8 @@ class Firmness:
 
     `top_holds` is the share of seeds under which the first `top` stay on top, and `order_holds` the share under which
     the first `ordered_top` also keep their order. `top_in_variants` says the former of each variant that ran.
-    `p_value` is that of the published order, if enough seeds move it. `untested` means that a script's values do not move with the seed.
+    `p_value` is that of the published order, if enough seeds move it.
+    `untested` means that a script's values do not move with the seed.
     """
 
     family: str

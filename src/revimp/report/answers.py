@@ -24,19 +24,19 @@ def headline(study: JudgedStudy) -> tuple[str, Tone]:
         condition = joined([f"{name} is {value}" for name, value in needed.items()], most=len(needed))
         fitting = sum(each.standing is better.standing for each in result.readings)
         tried = f"({fitting} of {len(result.readings)} readings tried)"
+        if better.standing is Standing.UNSETTLED:
+            return f"may reproduce if {condition} {tried}: more seeds are needed to tell", "warn"
         return f"reproduces if {condition} {tried}{_exceptions(better.tables)}", "fair"
     if standing in _PASSES:
-        untypical = _has_untypical_ranking(study)
         text = f"reproduces{_exceptions(result.tables)}"
-        if untypical:
-            text += (
-                ", but its ranking is untypical" if standing is Standing.REPRODUCES else "; its ranking is untypical"
-            )
-        return text, "warn" if untypical or standing is Standing.NEARLY else "good"
+        if _has_untypical_ranking(study):
+            return f"{text}, {'and' if standing is Standing.NEARLY else 'but'} its ranking is untypical", "warn"
+        return text, "warn" if standing is Standing.NEARLY else "good"
     if standing is Standing.FAILS:
         if all(table.stand_ins for table in study.tables if table.summary.differing):
             return "does not reproduce with a stand-in for its program, which may be the cause", "bad"
-        tried = f" under any of {len(result.readings)} readings tried" if result.readings else ""
+        ran = sum(reading.ran for reading in result.readings)
+        tried = f" under any of {ran} readings tried" if ran > 1 else ""
         return f"does not reproduce{tried}", "bad"
     if standing is Standing.UNSETTLED:
         return "may reproduce: more seeds are needed to tell", "warn"
@@ -51,7 +51,7 @@ def _has_untypical_ranking(study: JudgedStudy) -> bool:
 
 def _better_reading(study: JudgedStudy) -> Reading | None:
     """The first guess at what a paper leaves unstated is not the paper's fault."""
-    for standing in _PASSES:
+    for standing in (*_PASSES, Standing.UNSETTLED):
         if study.result.standing is standing:
             return None
         for reading in study.result.readings:
@@ -93,7 +93,7 @@ def about_the_paper(study: JudgedStudy) -> list[str]:
 def _for_the_authors(study: JudgedStudy) -> list[str]:
     failing = [table for table in study.tables if table.summary.differing]
     if _better_reading(study):
-        return ["Ask the authors to confirm the reading that fits, and to state it."]
+        return ["Ask the authors to confirm this reading, and to state it."]
     if study.result.standing in _PASSES and _has_untypical_ranking(study):
         return ["Ask the authors to report the ranking over many seeds."]
     if study.result.standing is not Standing.FAILS:
@@ -101,9 +101,7 @@ def _for_the_authors(study: JudgedStudy) -> list[str]:
     changes = Counter(each.changes for each in study.result.judgements)
     grave = (Consequence.SIGN, Consequence.SIGNIFICANCE, Consequence.RANK)
     changed = [plural(changes[each], each) for each in grave if changes[each]]
-    effect = (
-        f"The gaps change {joined(changed)}." if changed else "No gap changes a sign, a significance level or a rank."
-    )
+    effect = f"The gaps change {joined(changed) or 'no sign, significance level or rank'}."
     names = joined([f"“{table.name}”" for table in failing], most=4)
     if all(table.summary.explanations for table in failing):
         return [effect, f"Ask the authors to check the explanation given for {names}."]
@@ -209,7 +207,6 @@ def about_the_ranking(ranking: Firmness) -> str:
     if where:
         sentences.append(f"{top.capitalize()} {'stays' if ranking.top == 1 else 'stay'} on top {' and '.join(where)}.")
     if ranking.untested:
-        sentences.append(
-            "The ranking's firmness is untested: none of its values moves with the seed. The script may load saved results."
-        )
+        sentences.append("The ranking's firmness is untested: none of its values moves with the seed.")
+        sentences.append("The script may load saved results.")
     return " ".join(sentences)
