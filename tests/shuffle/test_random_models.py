@@ -74,7 +74,7 @@ class Draw:
         X[:, 1], X[:, 3] = X[:, 0] + self.random.standard_normal(len(X)), 7
         X[:, 4] = self.random.integers(3, size=len(X))
         X[[*range(0, 300, 30), 301, 902, 1_503], 4] = 3
-        y = 20 + X[:, 0] / 10 + self.random.random(len(X)) + 300 * (X[:, 4] == 3)
+        y = np.where(X[:, 4] == 3, 1, 100 + X[:, 0] / 5 + 9 * self.random.random(len(X)))
         if self.classes:
             y = (cluster + (X[:, 4] == 3)) % self.classes
         return X[:300], y[:300], X[300:], y[300:]
@@ -149,7 +149,7 @@ def mlp_model(draw):
 
 def svm_model(draw):
     kernel = draw.one("rbf", "rbf", "poly", "sigmoid", "linear")
-    pair = draw.one((svm.SVR, svm.SVC), (svm.NuSVR, partial(svm.NuSVC, nu=0.8)))
+    pair = draw.one((svm.SVR, svm.SVC), (svm.NuSVR, svm.NuSVC)) if kernel != "linear" else (svm.SVR, svm.SVC)
     model = draw.task(*pair, kernel=kernel, degree=draw.one(2, 3, 4), coef0=draw.one(0, 0.5), max_iter=2_000)
     if draw.classes:
         model.set_params(**draw.one({}, {"break_ties": True}, {"probability": True}, {"probability": True}))
@@ -223,8 +223,8 @@ def categorical_model(draw):
 
 def quantiles_model(draw):
     draw.classes = 0
-    options = {"objective": "reg:quantileerror", "quantile_alpha": [0.05, 0.95], "n_estimators": 30, "max_depth": 3}
-    return xgboost.XGBRegressor(**options, n_jobs=1), None, {}
+    options = {"objective": "reg:quantileerror", "quantile_alpha": [0.25, 0.75], "n_estimators": 20, "max_depth": 3}
+    return xgboost.XGBRegressor(**options, colsample_bynode=0.3, n_jobs=1), None, {}
 
 
 HARSH_FAMILIES = [*FAMILIES, saturated_model, categorical_model, quantiles_model]

@@ -53,7 +53,7 @@ def test_a_rare_level_of_a_category_in_scikit_learns_trees(kind, vetted, monkeyp
         monkeypatch.setattr(paths, "require_known", lambda model: None)
     X = np.column_stack([np.random.default_rng(0).normal(size=10_000), np.arange(10_000) % 3])
     X[1::1000, 1] = 3
-    y = X[:, 0] + 30 * (X[:, 1] == 3)
+    y = X[:, 0] - 30 * (X[:, 1] == 3)
     model = kind(max_depth=3, categorical_features=[1], random_state=0).fit(X, y)
     result = assert_same(model, X, y, path="batched", n_repeats=6)
     assert result.importances_mean[1] > 0.7

@@ -53,6 +53,9 @@ class ArrayTable(InputTable):
         return self.data[rows]
 
     def swap(self, work: Any, unit: Unit, donors: np.ndarray) -> Any:
+        if len(unit) > 8:
+            work[:, list(unit)] = self.data[np.ix_(donors, unit)]
+            return work
         for column in unit:
             values = self.data[:, column]
             # Reading a column in order, to gather from the copy, touches far less memory at random.

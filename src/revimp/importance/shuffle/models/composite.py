@@ -34,8 +34,8 @@ Question = tuple[int, str]
 class MemberStandIn:
     """Has a member's attributes, and answers for its methods without looking at the rows."""
 
-    def __init__(self, member: Any, answer: Callable[[str], np.ndarray]) -> None:
-        self.member, self.answer = member, answer
+    def __init__(self, member: Any, tags: Tags, answer: Callable[[str], np.ndarray]) -> None:
+        self.member, self.tags, self.answer = member, tags, answer
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self.member, name)
@@ -49,7 +49,7 @@ class MemberStandIn:
         return method
 
     def __sklearn_tags__(self) -> Tags:
-        return get_tags(self.member)
+        return self.tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -128,6 +128,7 @@ class Composite(Predictor):
         self.members, self.sees_table = members_of(model), getattr(model, "passthrough", False)
         if getattr(model, "multilabel_", False) or (self.sees_table and sparse.issparse(data)):
             raise Unsupported("it predicts several labels, or passes a sparse table through")
+        self.tags = [get_tags(member) for member in self.members]
         self.paths: dict[Question, MemberPath] = {}
         self._find_paths(find_path)
         predictors = [path.predictor for path in self.paths.values()]
@@ -167,7 +168,9 @@ class Composite(Predictor):
         return np.arange(self.table.width) if type(self.model).__name__.startswith("AdaBoost") else None
 
     def _apply_rule(self, answer: Callable[[int, str], Any], method: str, rows: Any) -> tuple[np.ndarray, Format]:
-        stand_ins = [MemberStandIn(member, partial(answer, position)) for position, member in enumerate(self.members)]
+        stand_ins = [
+            MemberStandIn(member, self.tags[at], partial(answer, at)) for at, member in enumerate(self.members)
+        ]
         values, form = own_response(with_members(self.model, stand_ins), method, rows, self.classes)
         return values[-1:] if method == "predict_proba" and len(values) == 2 else values, form
 

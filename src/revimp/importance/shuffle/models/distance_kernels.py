@@ -20,7 +20,7 @@ RBF, POLYNOMIAL, SIGMOID = range(3)
 
 _TO_INTEGER = 1.5 * 2**52  # adding this leaves the nearest integer in a float's lowest bits
 _LOG2_HIGH, _LOG2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
+_C = tuple(1 / math.factorial(power) for power in range(12))
 
 
 @kernel
@@ -68,9 +68,12 @@ def _exp(x: float) -> float:
     shifted = x * (1 / math.log(2)) + _TO_INTEGER
     k = shifted - _TO_INTEGER
     r = (x - k * _LOG2_HIGH) - k * _LOG2_LOW
-    series = 0.0
-    for power in range(len(_TAYLOR)):
-        series = series * r + _TAYLOR[power]
+    # Taylor's series by Estrin's scheme, whose parts do not wait for each other.
+    r2 = r * r
+    low = (_C[0] + _C[1] * r) + (_C[2] + _C[3] * r) * r2
+    middle = (_C[4] + _C[5] * r) + (_C[6] + _C[7] * r) * r2
+    high = (_C[8] + _C[9] * r) + (_C[10] + _C[11] * r) * r2
+    series = low + (middle + high * (r2 * r2)) * (r2 * r2)
     return np.int64(np.float64(series).view(np.int64) + (np.float64(shifted).view(np.int64) << 52)).view(np.float64)
 
 
@@ -127,9 +130,14 @@ def decisions(
         _copy(totals[row - start], rest)
         _add_terms(kind, values[row], points, rounder, -1.0, rest)
         for repeat in range(len(donors)):
-            _copy(rest, sums)
-            _add_terms(kind, values[donors[repeat, row]], points, rounder, 1.0, sums)
-            _apply_kernel(shape, gamma, offset, degree, sums)
+            if shape == RBF and len(points) == 1:  # the usual case, in one pass
+                value = values[donors[repeat, row], 0]
+                for s in range(len(sums)):
+                    sums[s] = _exp(-gamma * (rest[s] + _term(SQUARE, value, points[0, s], rounder)))
+            else:
+                _copy(rest, sums)
+                _add_terms(kind, values[donors[repeat, row]], points, rounder, 1.0, sums)
+                _apply_kernel(shape, gamma, offset, degree, sums)
             for c in range(len(outputs)):
                 low, high = bounds[c], bounds[c + 1]
                 for k in range(len(weights)):

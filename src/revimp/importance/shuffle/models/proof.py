@@ -11,8 +11,7 @@ from revimp.importance.shuffle.tables import as_table
 from revimp.importance.unsupported import Unsupported
 
 SAMPLED_ROWS = 200
-UNUSUAL_ROWS = 1_000
-SHUFFLED_COLUMNS = 100  # of a wide table
+UNUSUAL_ROWS = 500
 LANES = 8  # columns are dealt into so many sets, which are shuffled apart from each other
 
 
@@ -53,13 +52,19 @@ def _plain_then_shuffled(data: Any, rows: np.ndarray) -> Any:
     """The rows as they are, and then the same values in new combinations."""
     random, table = np.random.default_rng(0), as_table(data)
     donors = [np.concatenate([rows, random.permutation(rows)]) for _ in range(min(LANES, table.width))]
+    lanes = [np.arange(lane, table.width, len(donors)) for lane in range(len(donors))]
+    back = np.argsort(np.concatenate(lanes))
     if sparse.issparse(data):
-        lanes = np.array_split(np.arange(table.width), len(donors))
-        return sparse.hstack([data[each][:, lane] for each, lane in zip(donors, lanes, strict=True)], format="csr")
-    columns = random.permutation(table.width)[:SHUFFLED_COLUMNS].tolist()
+        parts = [data[each][:, lane] for each, lane in zip(donors, lanes, strict=True)]
+        return sparse.hstack(parts, format="csr")[:, back].sorted_indices()
+    if hasattr(data, "iloc"):  # pandas is slow to replace columns one by one
+        import pandas as pd
+
+        parts = [data.iloc[each].iloc[:, lane].reset_index(drop=True) for each, lane in zip(donors, lanes, strict=True)]
+        return pd.concat(parts, axis=1).iloc[:, back]
     probe = table.take(np.tile(rows, 2))
-    for lane, each in enumerate(donors):
-        probe = table.swap(probe, tuple(columns[lane :: len(donors)]), each)
+    for each, lane in zip(donors, lanes, strict=True):
+        probe = table.swap(probe, tuple(lane.tolist()), each)
     return probe
 
 

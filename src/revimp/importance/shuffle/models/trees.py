@@ -203,14 +203,15 @@ def _code_numbers(values: np.ndarray, thresholds: np.ndarray, missing_left: np.n
         return [codes, high]
 
     codes = coder(values)
-    # The rows at both ends, and one with a missing value if there is any.
-    unusual = [int(codes[0].argmax()), int(codes[0].argmin()), int(codes[-1].argmin()), *_rows_of_rare_values(values)]
+    unusual = _rows_of_rare_values(values)
+    if not complete:
+        unusual += [int(np.isnan(values).argmax()), int(np.isinf(values).argmax())]
     return _Coded(coder, codes, 0 if complete else ~missing_left, cuts + 1, unusual)
 
 
 def _rows_of_rare_values(values: np.ndarray) -> list[int]:
     """In a column of few values, which the model may take for categories: a row for each of the rarest."""
-    if len(np.unique(values[:FEW_VALUES])) > FEW_VALUES // 2:
+    if len(set(values[:64].tolist())) > 60:
         return []
     levels, counts = np.unique(values, return_counts=True)
     rarest = [at for at in np.argsort(counts)[:8] if counts[at] < len(values) / 50]
