@@ -281,7 +281,7 @@ def test_harsh_data_gives_scikit_learns_numbers_on_whichever_path(family, seed):
     X, y, X_test, y_test = draw.harsh_data()
     model.fit(X, y, **fit_options)
     if family is quantiles_model:
-        y_test = np.column_stack([y_test, y_test])
+        y_test = np.column_stack([y_test - 3, y_test + 3])
     options = {"scoring": smooth_metric(draw, model), "n_repeats": 3, "random_state": 0}
     try:
         expected = theirs(model, X_test, y_test, **options).importances

@@ -83,7 +83,6 @@ def _differentiate(
 ) -> tuple[pd.Index, np.ndarray, list[slice], Callable[[slice], Iterator[np.ndarray]]]:
     """The inputs' names, the first matrix, the parts of X, and each part's blocks, which that matrix multiplies."""
     net = as_network(network, names)
-    net.require_finite()
     if not isinstance(X, np.ndarray) and not hasattr(X, "columns"):
         X = as_floats(X, "X")
     check_table(X.shape, "X")

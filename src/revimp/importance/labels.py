@@ -57,7 +57,7 @@ def matching(labels: pd.Index | None, wanted: pd.Index | None, what: str, agains
 
 
 def feature_series(names: pd.Index, values: np.ndarray, name: str) -> pd.Series:
-    return pd.Series(values, index=names.rename("feature"), name=name, copy=False)
+    return pd.Series(values, index=names.rename("feature"), name=name)
 
 
 def feature_frame(names: pd.Index, **columns: np.ndarray) -> pd.DataFrame:

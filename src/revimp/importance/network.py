@@ -22,17 +22,6 @@ class Network:
     weights: list[np.ndarray]
     labels: list[pd.Index | None]
     classes: np.ndarray | None
-    given: list[tuple[np.ndarray, str, pd.Index | None]]  # each matrix as it came, to say where a bad weight is
-
-    def require_finite(self, first_layer: int = 0) -> None:
-        for values, what, columns in self.given[first_layer:]:
-            require_finite(values, what, columns)
-
-    def checked(self, result: np.ndarray) -> np.ndarray:
-        """The result of some arithmetic on the weights. A bad weight shows in it, so only then are they searched."""
-        if not np.isfinite(result).all():
-            self.require_finite()
-        return result
 
     @property
     def inputs(self) -> pd.Index:
@@ -81,10 +70,9 @@ def as_network(network: Any, names: Names = None, what: str = "network") -> Netw
             f"{'an empty list' if isinstance(matrices, list | tuple) else f'a {type(network).__name__}'}. "
             "Fit an MLP first; of a pipeline, pass the last step; put a single matrix in a list."
         )
-    result = Network([], [], getattr(network, "classes_", None), [])
+    result = Network([], [], getattr(network, "classes_", None))
     for number, matrix in enumerate(matrices, 1):
         _append(result, matrix, f"matrix {number} of the {what}")
-    result.require_finite(-1)  # only one of its columns flows into a result
     if hasattr(network, "feature_names_in_"):
         result.labels[0] = as_labels(network.feature_names_in_, "The network's inputs")
     if names is not None:
@@ -109,7 +97,7 @@ def _append(network: Network, matrix: Any, place: str) -> None:
         )
     check_table(values.shape, what)
     columns = column_labels(matrix, place)
-    network.given.append((values, what, columns))
+    require_finite(values, what, columns)
     rows = as_labels(matrix.index, f"The rows of {place}") if isinstance(matrix, pd.DataFrame) else None
     if not network.weights:
         network.labels.append(None if isinstance(rows, pd.RangeIndex) and not is_named(rows) else rows)

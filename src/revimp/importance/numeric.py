@@ -33,9 +33,10 @@ def as_floats(data: Any, what: str) -> np.ndarray:
 
 
 def _frame_as_floats(frame: pd.DataFrame, what: str) -> np.ndarray:
-    if any(dtype.kind not in NUMERIC_KINDS for dtype in set(frame.dtypes.to_numpy())):
+    if any(dtype.kind not in NUMERIC_KINDS for dtype in frame.dtypes):
         frame = frame.convert_dtypes()
-        if others := [name for name, dtype in frame.dtypes.items() if dtype.kind not in NUMERIC_KINDS]:
+        others = [name for name, dtype in frame.dtypes.items() if dtype.kind not in NUMERIC_KINDS]
+        if others:
             raise InputError(
                 f"{what} has columns that are not numeric: {listed(others)}. "
                 "Drop them, move row labels to the index, or encode categories with pandas.get_dummies."

@@ -22,7 +22,7 @@ def connection_weights(network: Any, *, output: Hashable = None, names: Names = 
     Olden and Jackson (2002). At any depth this is the matrix product W₁·W₂·…, sign kept.
     """
     net = as_network(network, names)
-    return importance_frame(net.inputs, net.checked(_path_sums(net.toward(output))))
+    return importance_frame(net.inputs, _path_sums(net.toward(output)))
 
 
 def modified_connection_weights(
@@ -50,7 +50,7 @@ def modified_connection_weights(
     valid = np.abs(values) <= 1
     if not valid.all():
         raise InputError(f"{what} must be numbers from -1 to 1, and are not for {listed(net.inputs[~valid])}.")
-    return importance_frame(net.inputs, np.abs(values * net.checked(_path_sums(net.toward(output)))))
+    return importance_frame(net.inputs, np.abs(values * _path_sums(net.toward(output))))
 
 
 def garson(network: Any, *, output: Hashable = None, names: Names = None) -> pd.DataFrame:
@@ -65,8 +65,8 @@ def garson(network: Any, *, output: Hashable = None, names: Names = None) -> pd.
     live, shares = np.ones(len(net.inputs)), []
     for layer in layers or [last]:
         size = np.abs(layer)
-        size[live == 0] = net.checked(size[live == 0]) * 0  # nothing reaches these units from the inputs
-        live = net.checked(np.einsum("ih->h", size))
+        size[live == 0] = 0  # nothing reaches these units from the inputs
+        live = size.sum(axis=0)
         shares.append((size, np.where(live > 0, live, np.inf)))
     votes = last[:, 0] != 0 if layers else 1
     for size, totals in reversed(shares):
@@ -81,11 +81,9 @@ def most_squares(network: Any, initial: Any = None, *, output: Hashable = None, 
     Only the first layer counts, so `output` matters only where there is no hidden layer.
     """
     net = as_network(network, names)
-    start, first = _align_initial(net, getattr(network, "initial_coefs_", None) if initial is None else initial)
-    net.require_finite(1)
-    with np.errstate(invalid="ignore"):
-        moved = net.weights[0] - first
-    squares = start.checked(net.checked(np.vecdot(moved, moved)))
+    first = _align_initial(net, getattr(network, "initial_coefs_", None) if initial is None else initial)
+    moved = net.weights[0] - first
+    squares = np.vecdot(moved, moved)
     if len(net.weights) == 1:
         squares = moved[:, net.find_output(output)[0]] ** 2
     elif output is not None:
@@ -99,7 +97,6 @@ def weight_products(network: Any, *, output: Hashable = None, names: Names = Non
     In a deeper network vₕ is the sum of the products along all paths from h to the output.
     """
     net = as_network(network, names)
-    net.require_finite()
     first, *rest = net.toward(output)
     return pd.DataFrame(first * _path_sums(rest), index=net.inputs.rename("feature"), columns=_first_units(net))
 
@@ -111,9 +108,8 @@ def hidden_totals(network: Any, *, output: Hashable = None) -> pd.Series:
 
 def _path_sums(weights: list[np.ndarray]) -> np.ndarray:
     sums = np.ones(1)
-    with np.errstate(invalid="ignore"):
-        for layer in reversed(weights):
-            sums = layer @ sums
+    for layer in reversed(weights):
+        sums = layer @ sums
     return sums
 
 
@@ -123,8 +119,8 @@ def _first_units(net: Network) -> pd.Index:
     return or_numbered(net.labels[1], net.weights[0].shape[1], "h").rename("unit")
 
 
-def _align_initial(net: Network, initial: Any) -> tuple[Network, np.ndarray]:
-    """The initial network, and its first matrix with rows and columns in the trained network's order."""
+def _align_initial(net: Network, initial: Any) -> np.ndarray:
+    """The initial network's first matrix, with rows and columns in the trained network's order."""
     if initial is None:
         raise InputError(
             "Most Squares needs the weights from before training. Pass them as `initial`, "
@@ -137,4 +133,4 @@ def _align_initial(net: Network, initial: Any) -> tuple[Network, np.ndarray]:
         raise InputError(f"The first initial matrix has shape {first.shape}, but the trained one has {trained.shape}.")
     rows = net.match_inputs(start.labels[0], len(first), "The rows of the initial weights")
     columns = matching(start.labels[1], net.labels[1], "The columns of the initial weights", "the trained ones")
-    return start, first[rows][:, columns]
+    return first[rows][:, columns]

@@ -175,7 +175,8 @@ def _run(job: ShuffleJob) -> dict[Name, ShuffledScores]:
 
 def routes(job: ShuffleJob, scorers: Scorers) -> list[FromPredictions | FromTables]:
     """Split the scorers into those that predictions can serve and the rest, and score the baselines."""
-    methods = {name: method for name, scorer in scorers.items() if (method := response_method(scorer, job))}
+    wanted = {name: response_method(scorer, job) for name, scorer in scorers.items()}
+    methods = {name: method for name, method in wanted.items() if method is not None}
     found: list[FromPredictions | FromTables] = []
     finder, refusal = PathFinder(job), "The scorer may look at more than the predictions."
     try:

@@ -54,7 +54,7 @@ class ArrayTable(InputTable):
 
     def swap(self, work: Any, unit: Unit, donors: np.ndarray) -> Any:
         if len(unit) > 8:
-            work[:, list(unit)] = self.data[np.ix_(donors, unit)]
+            work[:, list(unit)] = self.data[np.ix_(donors, np.array(unit))]
             return work
         for column in unit:
             values = self.data[:, column]
@@ -171,7 +171,7 @@ def find_levels(keys: Sequence[np.ndarray], limit: int) -> tuple[np.ndarray, np.
     for key in keys:
         if len(set(key[: 2 * limit + 8].tolist())) > limit:
             return None
-        values = np.sort(key)  # faster than `unique`, which hashes
+        values = np.sort(key)  # on a tall table, several times faster than `unique`
         values = np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
         if len(values) > limit:
             return None

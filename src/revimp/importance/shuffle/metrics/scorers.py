@@ -199,7 +199,8 @@ def _fused(scorer: Scorer, method: str, job: ShuffleJob, predictor: Predictor) -
             return None
         return make(Target(values, weights, 0, predictor.compiled))
     y = y[:, 0] if y.shape[1:] == (1,) else y
-    if classes is None or y.ndim != 1 or (codes := positions(y, classes)) is None:
+    codes = None if classes is None or y.ndim != 1 else positions(y, classes)
+    if classes is None or codes is None:
         return None
     if sign != (-1 if function in _PROBABILITY else 1):
         return None

@@ -75,10 +75,12 @@ class MarginClassifier(BoosterClassifier):
 
 def as_estimator(model: Any, y: Any) -> Any:
     """The model itself if it is an estimator, else an adapter; None if it is no model."""
-    if source := _booster_library(model):
-        count, kind = (
-            (_lightgbm_classes(model, y), BoosterClassifier) if source == "lightgbm" else _xgboost_classes(model)
-        )
+    source = _booster_library(model)
+    if source is not None:
+        if source == "lightgbm":
+            count, kind = _lightgbm_classes(model, y), BoosterClassifier
+        else:
+            count, kind = _xgboost_classes(model)
         return kind(model, np.arange(count)) if count else BoosterRegressor(model)
     if hasattr(model, "fit"):
         return model
@@ -98,7 +100,8 @@ class ProbabilityModel(Function):
 
 def _booster_library(model: Any) -> str | None:
     for each in type(model).__mro__:
-        if each.__name__ == "Booster" and (source := each.__module__.partition(".")[0]) in ("lightgbm", "xgboost"):
+        source = each.__module__.partition(".")[0]
+        if each.__name__ == "Booster" and source in ("lightgbm", "xgboost"):
             return source
     return None
 

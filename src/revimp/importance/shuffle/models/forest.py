@@ -47,7 +47,7 @@ class TreeModel:
 def join_children(sizes: np.ndarray, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The roots and the children in one numbering, from children that are numbered within each tree."""
     roots = sizes.cumsum() - sizes
-    shift = roots.repeat(sizes) * (left >= 0)
+    shift = np.where(left >= 0, roots.repeat(sizes), 0)
     return roots, left + shift, right + shift
 
 

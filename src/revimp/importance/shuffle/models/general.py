@@ -126,7 +126,8 @@ class General(Predictor):
             changed |= key.take(donors) != key
         raw = self.raw.repeat(len(donors), axis=0)
         # Picking out the changed rows copies all their columns; writing into ready copies of the table does not.
-        if (share := np.count_nonzero(changed) / changed.size) < 0.1 or (share < 0.9 and share * self.table.width < 24):
+        share = np.count_nonzero(changed) / changed.size
+        if share < 0.1 or (share < 0.9 and share * self.table.width < 24):
             repeat, row = np.nonzero(changed)
             for part in spans(len(row), self.copies * rows):
                 at = repeat[part], row[part]

@@ -40,7 +40,8 @@ def encoded(estimator: Any, table: InputTable) -> tuple[Any, Any, np.ndarray | N
     """The model behind the leading column-wise steps, its input, and the source column of each of its columns."""
     steps = steps_of(estimator)
     source, done = np.arange(table.width), 0
-    if len(steps) > 1 and (moved := fitted_columns(steps[0], table.data)) is not None:
+    moved = fitted_columns(steps[0], table.data) if len(steps) > 1 else None
+    if moved is not None:
         if known_class(steps[0]) != "ColumnTransformer":  # which alone is sure to pick its columns by name
             return estimator, table.data, None
         source = moved
