@@ -312,3 +312,8 @@ def test_another_measure_is_not_taken_for_ours(match):
     text = table({"Mean |SHAP|": OURS * 1.1, "Permutation": OURS * 3}, caption="Table 3. Variable importance")
     assert families_by_heading(match(text, {"shuffle": OURS})) == {"Mean |SHAP|": "", "Permutation": "shuffle"}
     assert not match(text, {"purity": OURS}).rows
+
+
+def test_a_measure_that_the_analysis_lacks_is_not_its_nearest_one(match):
+    matches = match(table({"lmg": OURS, "pmvd": OURS * 1.1}), {"s": OURS, "s.lmg": OURS, "s.car": OURS * 1.05})
+    assert families_by_heading(matches) == {"lmg": "s.lmg", "pmvd": ""}

@@ -9,7 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from revimp.papers.pairing import NEAR, Pairing
+from revimp.papers.pairing import NEAR, ItemFamily, Pairing
 from revimp.papers.series import PrintedSeries
 
 _AGREEING_SHARE = 0.5
@@ -76,10 +76,7 @@ def assign(tables: list[tuple[str, dict[PrintedSeries, list[Pairing]]]]) -> Assi
     for caption, table in tables:
         literal = {each.family for pairings in table.values() for each in pairings if each.is_named_literally}
         for series, pairings in table.items():
-            # Where two headings are both names of families, their values do not overrule them: they may be swapped.
-            stems = {each.family.stem for each in pairings if each.is_named_literally}
-            swapped = {family for family in literal if family.stem in stems}
-            pairings = [each for each in pairings if each.is_named_literally or each.family not in swapped]
+            pairings = _allowed_beside(literal, pairings)
             is_alone = len(tables) == 1 and sum(not each.is_secondary for each in table) == 1
             invites = is_alone or bool(_IMPORTANCE.search(f"{series.heading} {caption}"))
             if series.column.stated_family and not series.part:
@@ -110,6 +107,25 @@ def assign(tables: list[tuple[str, dict[PrintedSeries, list[Pairing]]]]) -> Assi
             ranks += [offer for offer in offers if not has_values or offer[1].is_named or offer[0] is Ground.DIGITS]
     assignment.take_best(ranks)
     return assignment
+
+
+def _allowed_beside(literal: set[ItemFamily], pairings: list[Pairing]) -> list[Pairing]:
+    """`literal` are the families whose own names head some column of the table. Such headings mean what they say."""
+    if own_stems := {each.family.stem for each in pairings if each.is_named_literally}:
+        # Two of them may be swapped, which the values must not put right.
+        taken = {family for family in literal if family.stem in own_stems}
+        return [each for each in pairings if each.is_named_literally or each.family not in taken]
+    # Another heading among them is a measure that the analysis lacks, however near it comes to one that it has.
+    stems = {family.stem for family in literal}
+    return [
+        each
+        for each in pairings
+        if each.family.stem not in stems
+        or each.is_named
+        or each.is_order
+        or each.series.is_secondary
+        or each.agreement >= _AGREEING_SHARE
+    ]
 
 
 def _offers(pairings: list[Pairing], *, invites: bool) -> list[tuple[Ground, Pairing]]:

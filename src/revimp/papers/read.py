@@ -66,7 +66,7 @@ def _blocks(path: Path, remarks: list[str]) -> Iterable[Block]:
             from revimp.papers.formats.markdown import markdown_blocks
 
             return markdown_blocks(_text(path))
-        case ".tex" | ".rnw":
+        case ".tex":
             from revimp.papers.formats.latex import latex_blocks
 
             return latex_blocks(_text(path))

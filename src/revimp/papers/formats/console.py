@@ -6,7 +6,8 @@ from itertools import groupby
 
 from revimp.errors import InputError
 from revimp.papers.blocks import MAX_LINES, Block, blocks_in_rows
-from revimp.papers.formats.aligned import Line, Word, aligned_blocks
+from revimp.papers.formats.aligned import aligned_blocks
+from revimp.papers.formats.words import Line, Word
 
 _LONGEST_LINE = 20_000
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")

@@ -16,8 +16,9 @@ from pypdfium2 import raw as pdfium
 
 from revimp.errors import InputError
 from revimp.papers.blocks import MAX_PAGES, Block
-from revimp.papers.formats.aligned import Line, Word, aligned_blocks
+from revimp.papers.formats.aligned import aligned_blocks
 from revimp.papers.formats.console import is_rule, words_without_borders
+from revimp.papers.formats.words import Line, Word
 
 MAX_CHARACTERS = 100_000  # on one page
 _PROSE_WORDS = 6

@@ -1,0 +1,61 @@
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from revimp.cli.claims import claims
+from revimp.errors import InputError
+from revimp.workflow.server import ONE_THREAD
+from tests.papers.documents import as_console
+from tests.projects import add_study, run_here, verdicts
+
+CODE = """
+def run(seed):
+    return {"gain[age]": 12.3456, "gain[body.mass]": 25.6789, "gain[skin]": 0.9876, "mse": 19.62021}
+"""
+TABLE = [["", "Gain", "N"], ["Age", "12.35", "41"], ["BMI", "25.68", "40"], ["Skin", "0.89", "39"]]
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    for name, value in ONE_THREAD.items():  # the command sets these, and the fixture puts them back
+        monkeypatch.setenv(name, value)
+    spec = {"analyses": {"own": {"kind": "function", "function": "own.py:run", "random": False}}}
+    add_study(tmp_path, "s", spec, files={"own.py": CODE})
+    (tmp_path / "paper.txt").write_text(f"Table 1.\nMen 0.41\nWomen 0.59\n\nTable 2.\n{as_console(TABLE)}\nMSE 19.62\n")
+    app = typer.Typer()
+    app.command()(claims)
+
+    def run(*options):
+        arguments = [str(tmp_path / "paper.txt"), "--study", "s", "--dir", str(tmp_path), *options]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False).output
+
+    return run
+
+
+def test_from_a_paper_to_verdicts(command, tmp_path):
+    assert "Table 1, line 2: 2 numbers (Men; Women)" in command("--dry-run")
+    assert not (tmp_path / "config/studies/s/claims.csv").exists()
+    assert "Claims found: 7, of which 3 not checkable" in command("--means", "BMI=body.mass")
+    run_here(tmp_path)
+    found = {claim: row["verdict"] for (_, claim), row in verdicts(tmp_path).items()}
+    assert found == {
+        "Age, Gain": "exact",
+        "BMI, Gain": "exact",
+        "Skin, Gain": "differs",
+        "MSE": "exact",
+        **{f"{label}, N": "not checkable" for label in ("Age", "BMI", "Skin")},
+    }
+    assert command("--table", "2").endswith("claims.csv: 0.\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--table", "Table 1"], "no table of .* matches a quantity"),
+        (["--table", "7"], "no table '7'. Choose from 'Table 1', 'Table 2'"),
+        (["--means", "BMI"], "needs the form PRINTED=NAME"),
+    ],
+)
+def test_refusals(command, options, message):
+    with pytest.raises(InputError, match=message):
+        command(*options)
