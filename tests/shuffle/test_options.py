@@ -15,7 +15,8 @@ from sklearn.metrics import r2_score
 
 from revimp import InputError, PredictionMetric, permutation_importance, progress
 from revimp.importance import threads
-from revimp.importance.shuffle import baseline_score
+from revimp.importance.shuffle import baseline_score, reusing_predictors
+from revimp.importance.shuffle.models import paths
 from tests.shuffle.support import assert_same, by_loop, numeric, shuffles
 
 
@@ -178,6 +179,20 @@ def test_ctrl_c_stops_the_threads_part_way(fast):
         )
     assert len(calls) < 100  # one column takes 150
     assert not any(thread.is_alive() for thread in calls[1:])
+
+
+def test_a_fast_path_is_prepared_once_only_where_that_is_asked_for(fast, monkeypatch):
+    proofs, prove = [], paths.prove
+    monkeypatch.setattr(paths, "prove", lambda *arguments: proofs.append(prove(*arguments)))
+    X, y = numeric()
+    first, second, other_rows = Ridge().fit(X, y), Ridge(50).fit(X, y), X[::-1].copy()
+    with reusing_predictors():
+        for seed in range(2):
+            for model, rows in ((first, X), (second, X), (first, other_rows)):
+                assert_same(model, rows, y + seed, random_state=seed, path="linear")
+    assert len(proofs) == 3
+    X[:, 0] *= 2
+    assert_same(first, X, y, path="linear")
 
 
 def test_thread_counts(monkeypatch):

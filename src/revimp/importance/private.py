@@ -5,7 +5,7 @@ Any release may rename them. A function here then raises `Unsupported`, and its 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from revimp.importance.unsupported import Unsupported
@@ -127,6 +127,7 @@ def lightgbm_frame_values(frame: Any, booster: Any) -> Any:
     return _data_from_pandas(frame, "auto", "auto", booster.pandas_categorical)[0]
 
 
+@cache
 def lightgbm_aliases() -> dict[str, str] | None:
     """The main name for each name of each of LightGBM's parameters; None if LightGBM no longer tells."""
     import lightgbm

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import joblib
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 T = TypeVar("T")
 THREADED_STEPS = 200_000
@@ -74,7 +74,7 @@ def map_in_threads(function: Callable[[Any], T], items: Sequence[Any]) -> list[T
     """For NumPy work, which takes over the threads that BLAS may use. So OMP_NUM_THREADS limits it too."""
     if len(items) < 4:
         return [function(item) for item in items]
-    threads = min((library["num_threads"] for library in _libraries("blas").info()), default=1)
+    threads = min((library.num_threads for library in _libraries("blas")), default=1)
     with no_library_threads():
         return list(in_threads(function, items, threads))
 
@@ -87,7 +87,7 @@ class _BlasLimit:
 
     def __enter__(self) -> None:
         with self.lock:
-            self.limits.enter_context(_libraries("blas").limit(limits=1))
+            _limit_to_one("blas", self.limits)
             self.callers += 1
 
     def __exit__(self, *_: object) -> None:
@@ -106,12 +106,20 @@ def no_library_threads() -> Iterator[None]:
 
     OpenMP's limit applies to the calling thread alone.
     """
-    with _one_blas_thread, _libraries("openmp").limit(limits=1):
+    with _one_blas_thread, ExitStack() as limits:
+        _limit_to_one("openmp", limits)
         yield
 
 
-def _libraries(interface: str) -> ThreadpoolController:
-    return _loaded_libraries(len(sys.modules)).select(user_api=interface)
+def _limit_to_one(interface: str, limits: ExitStack) -> None:
+    for library in _libraries(interface):
+        if library.num_threads != 1:
+            limits.callback(library.set_num_threads, library.num_threads)
+            library.set_num_threads(1)
+
+
+def _libraries(interface: str) -> list[LibController]:
+    return [each for each in _loaded_libraries(len(sys.modules)).lib_controllers if each.user_api == interface]
 
 
 @lru_cache(maxsize=1)

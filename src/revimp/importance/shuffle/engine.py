@@ -180,7 +180,7 @@ def routes(job: ShuffleJob, scorers: Scorers) -> list[FromPredictions | FromTabl
     found: list[FromPredictions | FromTables] = []
     finder, refusal = PathFinder(job), "The scorer may look at more than the predictions."
     try:
-        predictor = finder.best(job.estimator, job.table, sorted(set(methods.values()))) if methods else None
+        predictor = finder.predictor(sorted(set(methods.values()))) if methods else None
     except Unsupported as reason:
         if any(isinstance(scorer.rule, PredictionMetric) for scorer in scorers.values()):
             raise InputError(f"A PredictionMetric cannot score this model: {reason}.") from None

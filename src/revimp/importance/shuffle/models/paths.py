@@ -1,6 +1,8 @@
 """Pick the fastest path that is sure to give the model's own predictions."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
@@ -21,6 +23,20 @@ from revimp.importance.threads import no_library_threads, thread_count
 from revimp.importance.unsupported import Unsupported
 
 SMALL_CELLS = 20_000  # a job this small ends sooner than numba loads
+REUSED_PREDICTORS = 8
+REUSED_VALUES = 200_000  # rows × columns; on a larger table the shuffles outweigh the preparation
+
+_reusable: ContextVar[dict[Any, Any] | None] = ContextVar("reusable predictors", default=None)
+
+
+@contextmanager
+def reusing_predictors() -> Iterator[None]:
+    """Inside, a fast path is prepared once for the same model and table objects. Nothing may change either of them."""
+    token = _reusable.set({})
+    try:
+        yield
+    finally:
+        _reusable.reset(token)
 
 
 class Encoded(Predictor):
@@ -62,8 +78,21 @@ class PathFinder:
         self.job, self.threads = job, thread_count(job.n_jobs)
         self.refusals: list[str] = []
 
+    def predictor(self, methods: list[str]) -> Predictor:
+        """For the job's own model. Raises `Unsupported` if its output is nothing that a metric here can take."""
+        job, kept = self.job, _reusable.get()
+        if kept is None or is_small(job) or job.failure or job.table.rows * job.table.width > REUSED_VALUES:
+            return self.best(job.estimator, job.table, methods)
+        key = id(job.given), id(job.table.data), self.threads, *methods
+        predictor = kept.pop(key)[0] if key in kept else self.best(job.estimator, job.table, methods)
+        if predictor.compiled:
+            kept[key] = predictor, job.given, job.table.data  # while they are held, no other object has their ids
+        if len(kept) > REUSED_PREDICTORS:
+            del kept[next(iter(kept))]
+        return predictor
+
     def best(self, model: Any, table: InputTable, methods: list[str]) -> Predictor:
-        """Raises `Unsupported` if the model's output is nothing that a metric here can take."""
+        """For the job's model or one of its members."""
         if not self.job.units:
             return self._general(model, table, methods)
         estimator, data, source = (model, table.data, None) if sparse.issparse(table.data) else encoded(model, table)
