@@ -317,3 +317,9 @@ def test_another_measure_is_not_taken_for_ours(match):
 def test_a_measure_that_the_analysis_lacks_is_not_its_nearest_one(match):
     matches = match(table({"lmg": OURS, "pmvd": OURS * 1.1}), {"s": OURS, "s.lmg": OURS, "s.car": OURS * 1.05})
     assert families_by_heading(matches) == {"lmg": "s.lmg", "pmvd": ""}
+
+
+@pytest.mark.parametrize("heading", ["Importance", "Mean decrease"])
+def test_a_spread_named_as_ours_does_not_unsettle_its_estimate(match, heading):
+    matches = match(table({heading: OURS * 1.1, "std": OURS / 9}), {"a": OURS, "a.std": OURS / 8})
+    assert families_by_heading(matches) == {heading: "a", "std": "a.std"}

@@ -116,12 +116,13 @@ def _allowed_beside(literal: set[ItemFamily], pairings: list[Pairing]) -> list[P
         taken = {family for family in literal if family.stem in own_stems}
         return [each for each in pairings if each.is_named_literally or each.family not in taken]
     # Another heading among them is a measure that the analysis lacks, however near it comes to one that it has.
-    stems = {family.stem for family in literal}
+    stems = {family.stem for family in literal if not family.statistic}
     return [
         each
         for each in pairings
         if each.family.stem not in stems
         or each.is_named
+        or each.has_generic_heading
         or each.is_order
         or each.series.is_secondary
         or each.agreement >= _AGREEING_SHARE

@@ -20,7 +20,7 @@ NEAR = 0.2
 """Values are near if their gaps sum to at most this share of their sizes. Unrelated ones give about twice that."""
 
 _TELLING_DIGITS = 4
-_NAMES_NOTHING = re.compile(r"|(variable|feature|relative)?(importances?|imp|values?|scores?|mean|overall|x|0)")
+_NAMES_NOTHING = re.compile(r"|(variable|feature|relative)?(importances?|imp|values?|scores?|mean|overall|x)")
 
 
 class ItemFamily:
@@ -164,6 +164,10 @@ class Pairing:
         names = {folded(heading) for heading in headings}
         names = {name for name in names if not _NAMES_NOTHING.fullmatch(name)}
         return not self.series.part and not names.isdisjoint(self.family.endings)
+
+    @property
+    def has_generic_heading(self) -> bool:
+        return bool(_NAMES_NOTHING.fullmatch(folded(self.series.column.heading)))
 
     @property
     def is_contradicted(self) -> bool:

@@ -145,8 +145,7 @@ class _Rows:
     def cells(self) -> tuple[list[list[str]], list[Piece]]:
         """The rows as cells, and the span of each column."""
         if not self.aligned:
-            columns = next(row for row in self.rows if any(piece.is_value for piece in row))
-            return [[piece.word.text for piece in row] for row in self.rows], columns
+            return [[piece.word.text for piece in row] for row in self.rows], self.rows[0]
         columns: list[Piece] = []
         for column in self.columns:
             if column.in_label and columns and self._is_rest_of_labels(column):
