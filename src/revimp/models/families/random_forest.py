@@ -89,7 +89,7 @@ class RandomForest(EitherTask):
 
 
 def _factor_levels(fold: "Fold", classes: int) -> list[int]:
-    """Each input's number of levels, or 0 if it splits as numbers do."""
+    """Each input's number of levels, or 0 unless it is an unordered factor."""
     from revimp.models.r_forest.kernels import MOST_SEARCHED_LEVELS
 
     levels = []
@@ -105,5 +105,5 @@ def _factor_levels(fold: "Fold", classes: int) -> list[int]:
                 f"the column {name!r} has {count} levels. With more than two classes, the stand-in for randomForest "
                 f"takes {MOST_SEARCHED_LEVELS} at most. {_USE_R}."
             )
-        levels.append(count if count > 2 else 0)
+        levels.append(count)
     return levels

@@ -114,7 +114,7 @@ def grow(
                 feature = candidates[at]
                 candidates[at], candidates[tried] = candidates[tried], feature
                 threshold, left_levels = 0.0, 0
-                if levels[feature]:
+                if levels[feature] > 2:
                     gain, left_levels = _best_levels(
                         rules.classes, columns[feature], levels[feature], members[start:stop], weights, targets
                     )
@@ -153,7 +153,9 @@ def grow(
                             if ties == 1 or draw_below(random_states, tree, ties) == 0:
                                 middle = value / 2 + following / 2
                                 gain, threshold = here, middle if middle < following else value
-                if gain > best_gain:
+                # In classification R lets a column of numbers take over a tie half the time, but never a factor.
+                may_take_tie = rules.classes > 0 and levels[feature] == 0 and gain == best_gain
+                if gain > best_gain or (may_take_tie and draw_below(random_states, tree, 2) == 0):
                     best_gain, node.feature, node.threshold, node.left_levels = gain, feature, threshold, left_levels
             if best_gain < 0:  # every candidate is constant here
                 continue
@@ -162,7 +164,7 @@ def grow(
             for at in range(start, stop):
                 row = members[uint64(at)]
                 value = columns[feature, row]
-                goes_left = node.left_levels >> int64(value) & 1 if levels[feature] else int64(value <= node.threshold)
+                goes_left = node.left_levels >> int64(value) & 1 if node.left_levels else int64(value <= node.threshold)
                 members[uint64(middle_at)] = spare[uint64(moved)] = row
                 middle_at += goes_left
                 moved += 1 - goes_left
