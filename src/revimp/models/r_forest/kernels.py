@@ -3,6 +3,8 @@
 A tree holds each row of its sample once, with a weight that counts the times it was drawn. A split's gain is the fall
 in the sum of squared errors of `targets`: the numbers to predict, or a 0/1 column for each class, which makes it the
 fall in n × Gini impurity. Of two classes, only the second has a column.
+
+Ties between thresholds or classes are broken at random. As in R, the first of those that tie counts twice.
 """
 
 # numba, not mypy, checks the types inside a kernel.
@@ -149,8 +151,8 @@ def grow(
                         here = squares / (left_cover * (cover - left_cover) * cover)
                         value, following = columns[feature, row], columns[feature, in_order[uint64(at + 1)]]
                         if (here >= gain) & (value < following):
-                            ties = ties + 1 if here == gain else 1
-                            if ties == 1 or draw_below(random_states, tree, ties) == 0:
+                            ties = ties + 1 if here == gain else 2
+                            if here > gain or draw_below(random_states, tree, ties) == 0:
                                 middle = value / 2 + following / 2
                                 gain, threshold = here, middle if middle < following else value
                 # In classification R lets a column of numbers take over a tie half the time, but never a factor.
@@ -187,8 +189,8 @@ def _prediction(classes: int, totals: np.ndarray, cover: float, random_states: n
     for label in range(classes):
         count = cover - totals[0] if classes == 2 and label == 0 else totals[min(label, len(totals) - 1)]
         if count >= most:
-            ties = ties + 1 if count == most else 1
-            if ties == 1 or draw_below(random_states, tree, ties) == 0:
+            ties = ties + 1 if count == most else 2
+            if count > most or draw_below(random_states, tree, ties) == 0:
                 best, most = label, count
     return best
 
