@@ -16,7 +16,7 @@ from revimp.importance.shuffle.models.predictor import fitted_columns
 from revimp.importance.threads import in_threads, spans, thread_count, useful_threads
 from revimp.progress import progress_bar
 
-ROWS_PER_CALL = 50_000  # summed over the trees
+ROWS_PER_CALL = 40_000  # summed over the trees
 
 
 def oob_importance(
@@ -50,7 +50,7 @@ def oob_importance(
     table = input_table(X, "X")
     names = or_numbered(column_labels(X, "X"), table.width)
     model, data, source = behind_encoders(fitted_estimator(forest), table)
-    bagged, classes = bags_of(model), getattr(model, "classes_", None)
+    bagged, classes = bags_of(model, source), getattr(model, "classes_", None)
     if fitted_columns(model, data) is not None:
         raise InputError(f"X needs the columns that the forest was fitted on: {listed(model.feature_names_in_)}.")
     cells, target = _cells(bagged, data), _target(y, classes, table.rows)
@@ -60,12 +60,11 @@ def oob_importance(
     random_states = np.random.SeedSequence(seed).generate_state(bagged.count, np.uint64)
     labels = [] if classes is None else list(classes)
     rises = np.zeros((bagged.count, table.width, 1 + len(labels)))
-    source = np.array(source, np.int64)
 
     def measure(trees: slice) -> tuple[int, bool]:
         bags = bagged.take(trees, table.rows)
         kernels.loss_rises(
-            bags.branches, bags.roots, bags.predictions, bags.in_bag, cells, target, source,
+            bags.branches.nodes, bags.branches.goes_right, bags.roots, bags.predictions, bags.in_bag, cells, target,
             random_states[trees], rises[trees],
         )  # fmt: skip
         return len(bags.roots), not bags.in_bag.all()

@@ -1,15 +1,18 @@
 """The trees of a bagged model, a few at a time, with the rows that each was fitted on."""
 
+import threading
 from copy import copy
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from revimp.errors import InputError
+from revimp.importance import private
 from revimp.importance.fitted_model import is_pipeline, model_name
-from revimp.importance.out_of_bag.kernels import Branches, branches_of, find_leaves
+from revimp.importance.out_of_bag.kernels import Branches
 from revimp.importance.shuffle.models.forest import ColumnReader
 from revimp.importance.shuffle.models.predictor import known_class
 from revimp.importance.shuffle.models.sklearn_trees import forest_of, single_columns
@@ -33,15 +36,15 @@ class Bags:
 class OwnBags:
     """Of revimp's own forest."""
 
-    def __init__(self, model: Any) -> None:
-        self.model, self.trees = model, model.tree_model()
-        self.count, self.branches = len(self.trees.forest.roots), branches_of(self.trees.forest)
+    def __init__(self, model: Any, source: np.ndarray) -> None:
+        self.model, self.trees, self.predictions = model, model.tree_model(), model.predictions_
+        self.count, self.branches = len(self.trees.forest.roots), Branches(self.trees.forest, source)
 
     def columns(self, data: Any) -> ColumnReader:
         return self.trees.columns(data)
 
     def take(self, trees: slice, rows: int) -> Bags:
-        return Bags(self.branches, self.trees.forest.roots[trees], self.model.predictions_, self.model.in_bag_[trees])
+        return Bags(self.branches, self.branches.roots[trees], self.predictions, self.model.in_bag_[trees])
 
     def check(self, X: np.ndarray, y: np.ndarray) -> None:
         if len(X) != self.model.in_bag_.shape[1]:
@@ -49,9 +52,10 @@ class OwnBags:
 
 
 class ScikitLearnBags:
-    def __init__(self, model: Any) -> None:
-        self.model, self.count = model, len(model.estimators_)
-        self.fitted_rows = getattr(model, "_n_samples", None)  # private, so it only adds a check
+    def __init__(self, model: Any, source: np.ndarray) -> None:
+        self.model, self.source, self.count = model, source, len(model.estimators_)
+        self.own_thread = threading.local()
+        self.fitted_rows = private.bagged_rows(model)
         self.features = getattr(model, "estimators_features_", None)
         self.samples = None if self.features is None else model.estimators_samples_
         if not all(hasattr(tree, "tree_") for tree in model.estimators_):
@@ -78,14 +82,20 @@ class ScikitLearnBags:
             if sample.max() >= rows:
                 raise InputError(f"The forest was fitted on more than these {rows:,} rows. {_AS_FITTED}")
             bag[sample] = True
-        return Bags(branches_of(forest), forest.roots, predictions, in_bag)
+        branches = Branches(forest, self.source)
+        return Bags(branches, branches.roots, predictions, in_bag)
 
     def _samples(self, trees: slice) -> list[np.ndarray]:
         if self.samples is not None:
             return self.samples[trees]
-        # A forest draws its samples again on request, and those of all its trees could fill the memory.
-        part = copy(self.model)
-        part.estimators_ = self.model.estimators_[trees]
+        # A forest draws its samples again from its trees' seeds. Those of all its trees could fill the memory, so
+        # a copy is asked for a few. It gets used generators, since making one takes longer than a tree's shuffles.
+        estimators, part = self.model.estimators_[trees], copy(self.model)
+        generators = vars(self.own_thread).setdefault("generators", [])
+        generators += [np.random.RandomState(0) for _ in range(len(estimators) - len(generators))]
+        for generator, estimator in zip(generators, estimators, strict=False):
+            generator.seed(estimator.random_state)
+        part.estimators_ = [SimpleNamespace(random_state=generator) for generator in generators[: len(estimators)]]
         return part.estimators_samples_
 
     def check(self, X: np.ndarray, y: np.ndarray) -> None:
@@ -94,11 +104,11 @@ class ScikitLearnBags:
             raise InputError(f"The forest was fitted on {self.fitted_rows:,} rows, not {len(X):,}. {_AS_FITTED}")
         estimator, bags = self.model.estimators_[0], self.take(slice(0, 1), len(X))
         sample = self._samples(slice(0, 1))[0]
-        leaves = find_leaves(bags.branches, bags.roots[0], X, sample.astype(np.int64))
+        leaves = bags.branches.leaves(0, X, sample)
         own_columns = X[sample] if self.features is None else X[np.ix_(sample, self.features[0])]
         if not np.array_equal(leaves, estimator.apply(own_columns)):
             raise InputError(f"revimp does not read this {model_name(self.model)} as it predicts. {_OTHER_WAY}")
-        tree, is_leaf = estimator.tree_, bags.branches.left < 0
+        tree, is_leaf = estimator.tree_, bags.branches.nodes["is_leaf"]
         distinct = np.bincount(leaves[np.unique(sample, return_index=True)[1]], minlength=tree.node_count)
         if (distinct < tree.n_node_samples)[is_leaf].any():  # the tree does not count rows of weight 0
             raise InputError(f"The forest was not fitted on this X. {_AS_FITTED}")
@@ -119,11 +129,11 @@ def _could_come_from(estimator: Any, leaves: np.ndarray, y: np.ndarray) -> bool:
     return bool(((low - slack <= values) & (values <= high + slack)).all(axis=None))
 
 
-def bags_of(model: Any) -> OwnBags | ScikitLearnBags:
+def bags_of(model: Any, source: np.ndarray) -> OwnBags | ScikitLearnBags:
     if library(model) == "revimp" and hasattr(model, "in_bag_"):
-        return OwnBags(model)
+        return OwnBags(model, source)
     if known_class(model) in _KINDS:
-        return ScikitLearnBags(model)
+        return ScikitLearnBags(model, source)
     if is_pipeline(model):
         raise InputError(
             "A step of this pipeline may mix columns. For the importance of the transformed columns, pass "
@@ -139,4 +149,5 @@ def _node_predictions(estimator: Any) -> np.ndarray:
     values = estimator.tree_.value[:, 0]
     if not hasattr(estimator, "classes_"):
         return values[:, 0]
-    return estimator.classes_.astype(float)[values.argmax(axis=1)]  # an ensemble numbers the classes for its trees
+    best = (values[:, 1] > values[:, 0]).view(np.int8) if values.shape[1] == 2 else values.argmax(axis=1)
+    return estimator.classes_.astype(float).take(best)  # an ensemble numbers the classes for its trees

@@ -1,13 +1,11 @@
 """Compiled loops that send rows down the trees of a `Forest`.
 
 Many rows take each step together, without a branch on the way that they turn, so that their waits for memory overlap.
+A *walker* is one integer: its node, then its row's *place* among the rows that walk the tree.
 """
 
 # numba, not mypy, checks the types inside a kernel.
-# mypy: disable-error-code="assignment, arg-type, call-arg"
-
-from functools import partial
-from typing import NamedTuple
+# mypy: disable-error-code="assignment, arg-type, call-arg, index"
 
 import numpy as np
 from numpy import int64, uint32, uint64
@@ -16,100 +14,136 @@ from revimp.importance.draws import draw_below
 from revimp.importance.shuffle.jit import kernel
 from revimp.importance.shuffle.models.forest import Forest
 
-NODE, ROW, DONOR, PLACE = range(4)  # a walker's fields; its place is its position among the tree's out-of-bag rows
+OWN, DONOR = 0, 1
+UNTESTED = 2**32 - 1
 WALKERS = 1_024  # at a time
 
-
-class Branches(NamedTuple):
-    """The fields of a `Forest` that decide a row's way, as the kernels take them."""
-
-    left: np.ndarray
-    right: np.ndarray
-    feature: np.ndarray
-    threshold: np.ndarray
-    missing_left: np.ndarray
-    category_test: np.ndarray  # the node's line in `goes_left`, or −1; empty if no node tests categories
-    goes_left: np.ndarray  # [category tests, categories]
-
-
-def branches_of(forest: Forest) -> Branches:
-    lists = list(forest.categories.values())
-    listed = np.concatenate([np.empty(0, int), *lists])
-    goes_left = np.zeros((len(lists), listed.max(initial=0) + 1), bool)
-    goes_left[np.arange(len(lists)).repeat([len(each) for each in lists]), listed] = True
-    category_test = np.full(len(forest.left) if lists else 0, -1)
-    category_test[list(forest.categories)] = np.arange(len(lists))
-    links = (np.ascontiguousarray(each, np.int64) for each in (forest.left, forest.right, forest.feature))
-    left, right, feature = links
-    return Branches(left, right, feature, forest.threshold, forest.missing_left, category_test, goes_left)
+BRANCH = np.dtype(
+    [
+        ("threshold", np.float64),
+        ("children", np.int32, 2),  # left and right; a leaf is ~node
+        ("feature", np.uint32),
+        ("input", np.uint32),
+        ("category_test", np.int32),  # the node's line in `goes_right`, or −1
+        ("missing_right", np.bool_),
+        ("is_leaf", np.bool_),
+    ],
+    align=True,
+)
 
 
-@partial(kernel, inline="always")
-def _child(branches: Branches, node: int, value: float) -> int:
-    goes_left = (value <= branches.threshold[node]) | ((value != value) & branches.missing_left[node])
-    if len(branches.category_test) and branches.category_test[node] >= 0 and value == value:
-        is_listed = 0 <= value < branches.goes_left.shape[1]
-        goes_left = is_listed and branches.goes_left[branches.category_test[node], int64(value)]
-    right = branches.right[node]
-    return right + (branches.left[node] - right) * goes_left
+class Branches:
+    """What decides a row's way through a `Forest`. `source` gives the input that each feature comes from."""
+
+    def __init__(self, forest: Forest, source: np.ndarray) -> None:
+        self.roots, self.inputs = np.array(forest.roots, np.int64), int(source.max()) + 1
+        self.nodes = np.empty(len(forest.left), BRANCH)
+        numbers = (np.ascontiguousarray(each, np.int64) for each in (forest.left, forest.right, forest.feature, source))
+        _pack(*numbers, forest.threshold, forest.missing_left, self.nodes)
+
+        lists = list(forest.categories.values())
+        listed = np.concatenate([np.empty(0, int), *lists])
+        self.goes_right = np.ones((len(lists), listed.max(initial=0) + 1), bool)  # [category tests, categories]
+        self.goes_right[np.arange(len(lists)).repeat([len(each) for each in lists]), listed] = False
+        self.nodes["category_test"][list(forest.categories)] = np.arange(len(lists))
+
+    def leaves(self, tree: int, X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The leaf that each of the rows reaches. X is float64, row by row."""
+        lenders, untracked = np.array([rows], np.uint32), np.empty((self.inputs, 0), np.uint32)
+        return _find_leaves(self.nodes, self.goes_right, self.roots[tree], X, lenders, untracked)
+
+
+@kernel
+def _pack(
+    left: np.ndarray,
+    right: np.ndarray,
+    feature: np.ndarray,
+    source: np.ndarray,
+    threshold: np.ndarray,
+    missing_left: np.ndarray,
+    nodes: np.ndarray,
+) -> None:
+    for number in range(len(nodes)):
+        node, column = nodes[number], uint64(max(feature[number], 0))
+        node.threshold, node.missing_right, node.is_leaf = threshold[number], not missing_left[number], left[number] < 0
+        node.feature, node.input, node.category_test = column, source[column], -1
+        node.children[0] = left[number] ^ left[uint64(max(left[number], 0))] >> 63
+        node.children[1] = right[number] ^ left[uint64(max(right[number], 0))] >> 63
 
 
 @kernel
 def _walk(
-    branches: Branches, X: np.ndarray, source: np.ndarray, shuffled: int, walkers: np.ndarray, leaves: np.ndarray
+    nodes: np.ndarray,
+    goes_right: np.ndarray,
+    X: np.ndarray,
+    lenders: np.ndarray,
+    lender_of: np.ndarray,
+    walkers: np.ndarray,
+    leaves: np.ndarray,
+    first_tests: np.ndarray,
 ) -> None:
-    """Take walkers from their splits to `leaves[place]`. They read the `shuffled` input from their donors' rows."""
+    """Take walkers from their splits to `leaves[place]`.
+
+    They read an input from the row `lenders[lender_of[input], place]`: their own, or a donor's.
+    `first_tests[input, place]`, unless it has no places, becomes the first node on the way that tests the input.
+    """
     for start in range(0, len(walkers), WALKERS):
         some = walkers[start : start + WALKERS]
         count = len(some)
         while count:
             kept = 0
             for at in range(count):
-                node, row, donor, place = some[at, NODE], some[at, ROW], some[at, DONOR], some[at, PLACE]
-                column = uint64(branches.feature[node])
-                lender = donor if source[column] == shuffled else row
-                child = uint32(_child(branches, node, X[lender, column]))
-                leaves[place] = child
-                to = uint64(kept)
-                some[to, NODE], some[to, ROW], some[to, DONOR], some[to, PLACE] = child, row, donor, place
-                kept += branches.left[child] >= 0
+                number, place = uint32(some[at] >> 32), uint32(some[at])
+                node = nodes[number]
+                if first_tests.shape[1]:  # a node has a lower number than those below it
+                    first_tests[node.input, place] = min(first_tests[node.input, place], number)
+                value = X[lenders[lender_of[node.input], place], node.feature]
+                right = (value > node.threshold) | ((value != value) & node.missing_right)
+                if node.category_test >= 0 and value == value:
+                    right = goes_right[node.category_test, int64(value)] if 0 <= value < goes_right.shape[1] else True
+                child = int64(node.children[uint32(right)])
+                leaves[place], some[uint64(kept)] = ~child, child << 32 | int64(place)
+                kept += child >= 0
             count = kept
 
 
 @kernel
-def find_leaves(branches: Branches, root: int, X: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The leaf that each of the rows reaches in one tree."""
-    leaves = np.full(len(rows), root, np.uint32)
-    if branches.left[root] >= 0:
-        walkers = np.empty((len(rows), 4), np.uint32)
-        for place in range(len(rows)):
-            walkers[place, NODE], walkers[place, PLACE] = root, place
-            walkers[place, ROW] = walkers[place, DONOR] = rows[place]
-        _walk(branches, X, np.zeros(X.shape[1], np.int64), int64(-1), walkers, leaves)
+def _find_leaves(
+    nodes: np.ndarray, goes_right: np.ndarray, root: int, X: np.ndarray, lenders: np.ndarray, first_tests: np.ndarray
+) -> np.ndarray:
+    leaves, walkers = np.empty(lenders.shape[1], np.uint32), np.empty(lenders.shape[1], np.int64)
+    for place in range(len(leaves)):
+        leaves[place], walkers[place] = root, root << 32 | place
+    if not nodes[root].is_leaf:
+        _walk(nodes, goes_right, X, lenders, np.zeros(len(first_tests), np.uint8), walkers, leaves, first_tests)
     return leaves
 
 
 @kernel
-def sum_of_leaves(branches: Branches, roots: np.ndarray, values: np.ndarray, X: np.ndarray) -> np.ndarray:
-    """[rows, outputs]: the values of the leaves that each row reaches, summed over the trees."""
-    totals, rows = np.zeros((len(X), values.shape[1])), np.arange(len(X))
+def sum_of_leaves(
+    nodes: np.ndarray, goes_right: np.ndarray, roots: np.ndarray, values: np.ndarray, X: np.ndarray
+) -> np.ndarray:
+    """[rows, outputs]: the values of the leaves that each row reaches, summed over the trees. Inputs are features."""
+    totals, lenders = np.zeros((len(X), values.shape[1])), np.empty((1, len(X)), np.uint32)
+    for row in range(len(X)):
+        lenders[OWN, row] = row
     for root in roots:
-        leaves = find_leaves(branches, root, X, rows)
-        for row in range(len(X)):
-            for output in range(values.shape[1]):
+        leaves = _find_leaves(nodes, goes_right, root, X, lenders, np.empty((X.shape[1], 0), np.uint32))
+        for output in range(values.shape[1]):
+            for row in range(len(X)):
                 totals[row, output] += values[leaves[row], output]
     return totals
 
 
 @kernel
 def loss_rises(
-    branches: Branches,
+    nodes: np.ndarray,
+    goes_right: np.ndarray,
     roots: np.ndarray,
     predictions: np.ndarray,
     in_bag: np.ndarray,
     X: np.ndarray,
     y: np.ndarray,
-    source: np.ndarray,
     random_states: np.ndarray,
     out: np.ndarray,
 ) -> None:
@@ -119,93 +153,48 @@ def loss_rises(
     rate, and those columns get its rise on each class's rows. Otherwise the loss is the squared error.
     """
     inputs, classes = out.shape[1], out.shape[2] - 1
+    donors, moving, leaves = np.empty((3, len(X) + 1), np.uint32)
+    walkers, untracked = np.empty(len(X) + 1, np.int64), np.empty((inputs, 0), np.uint32)
+    lender_of = np.zeros(inputs, np.uint8)
     for tree in range(len(roots)):
-        rows = np.flatnonzero(~in_bag[tree])
-        own_leaves = find_leaves(branches, roots[tree], X, rows)
-        tests, first_test, order = _sort_by_path(branches, roots[tree], source, inputs, own_leaves)
-        walkers, leaves, donors = np.empty((len(rows), 4), np.uint32), own_leaves.copy(), rows.copy()
-        moved = np.empty(len(rows), np.uint32)
+        rows = 0
+        for row in range(len(X)):
+            donors[uint64(rows)] = row
+            rows += not in_bag[tree, row]
+        lenders, first_tests = np.empty((2, rows), np.uint32), np.full((inputs, rows), UNTESTED, np.uint32)
         sizes = np.zeros(1 + classes)
-        sizes[0] = len(rows)
-        if classes:
-            for row in rows:
-                sizes[1 + int64(y[row])] += 1
+        sizes[0] = rows
+        for place in range(rows):
+            lenders[OWN, place] = donors[place]
+            if classes:
+                sizes[1 + int64(y[donors[place]])] += 1
+        own_leaves = _find_leaves(nodes, goes_right, roots[tree], X, lenders, first_tests)
 
         for shuffled in range(inputs):
             # Only a row whose path tests the input can move. It draws a donor, without replacement.
-            count, test = 0, first_test[shuffled]
-            while test >= 0:
-                node, start, stop, test = tests[test, 0], tests[test, 1], tests[test, 2], tests[test, 3]
-                for at in range(start, stop):
-                    to, place = uint64(count), order[uint64(at)]
-                    drawn = uint64(count + draw_below(random_states, tree, len(rows) - count))
-                    donors[to], donors[drawn] = donors[drawn], donors[to]
-                    walkers[to, NODE], walkers[to, ROW], walkers[to, DONOR] = node, rows[place], donors[to]
-                    walkers[to, PLACE] = moved[to] = place
-                    count += 1
-            _walk(branches, X, source, shuffled, walkers[:count], leaves)
+            count = 0
+            for place in range(rows):
+                moving[uint64(count)] = place
+                count += first_tests[shuffled, place] != UNTESTED
+            for at in range(count):
+                drawn, mover = uint64(at + draw_below(random_states, tree, rows - at)), moving[at]
+                donors[at], donors[drawn] = donors[drawn], donors[at]
+                lenders[DONOR, mover], walkers[at] = donors[at], int64(first_tests[shuffled, mover]) << 32 | mover
+            lender_of[shuffled] = DONOR
+            _walk(nodes, goes_right, X, lenders, lender_of, walkers[:count], leaves, untracked)
+            lender_of[shuffled] = OWN
 
             total = 0.0
             for at in range(count):
-                place = moved[at]
-                truth, before, after = (
-                    y[uint64(rows[place])],
-                    predictions[own_leaves[place]],
-                    predictions[leaves[place]],
-                )
+                mover = moving[at]
+                truth = y[lenders[OWN, mover]]
+                before, after = predictions[own_leaves[mover]], predictions[leaves[mover]]
                 if classes:
                     rise = 1.0 * (before == truth) - (after == truth)
-                    out[tree, shuffled, 1 + int64(truth)] += rise
+                    out[tree, shuffled, uint64(1 + truth)] += rise
                 else:
                     rise = (after - truth) ** 2 - (before - truth) ** 2
                 total += rise
             out[tree, shuffled, 0] = total
             for group in range(1 + classes):
                 out[tree, shuffled, group] /= max(sizes[group], 1.0)
-
-
-@kernel
-def _sort_by_path(
-    branches: Branches, root: int, source: np.ndarray, inputs: int, leaves: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Order the rows so that each node's are consecutive, and list the splits that first test an input on their way.
-
-    Returns such splits as (node, start and stop in the order, the input's next such split or −1), each input's first
-    one, and the order. A tree's nodes must be numbered consecutively from its root, each after its parent.
-    """
-    size, node = 1, 0
-    while node < size:
-        size = max(size, branches.left[root + node] - root + 1, branches.right[root + node] - root + 1)
-        node += 1
-    counts, starts = np.zeros((2, size), np.int64)
-    for leaf in leaves:
-        counts[leaf - root] += 1
-    for node in range(size - 1, -1, -1):
-        if branches.left[root + node] >= 0:
-            counts[node] = counts[branches.left[root + node] - root] + counts[branches.right[root + node] - root]
-
-    tests, first_test, found = np.empty((size, 4), np.int64), np.full(inputs, -1), 0
-    covered = np.zeros(inputs, np.int64)  # the rows before this place have met the input, if they ever do
-    waiting, height = np.empty(size + 1, np.int64), 1
-    waiting[0] = 0
-    while height:
-        height -= 1
-        node = waiting[height]
-        if counts[node] == 0 or branches.left[root + node] < 0:
-            continue
-        tested = source[branches.feature[root + node]]
-        if starts[node] >= covered[tested]:
-            covered[tested] = starts[node] + counts[node]
-            tests[found, 0], tests[found, 1], tests[found, 2] = root + node, starts[node], covered[tested]
-            tests[found, 3], first_test[tested] = first_test[tested], found
-            found += 1
-        left, right = branches.left[root + node] - root, branches.right[root + node] - root
-        starts[left], starts[right] = starts[node], starts[node] + counts[left]
-        waiting[height], waiting[height + 1] = right, left
-        height += 2
-
-    order = np.empty(len(leaves), np.uint32)
-    for place in range(len(leaves)):
-        order[starts[leaves[place] - root]] = place
-        starts[leaves[place] - root] += 1
-    return tests, first_test, order

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from revimp.errors import InputError
-from revimp.importance.out_of_bag.kernels import Branches, branches_of, sum_of_leaves
+from revimp.importance.out_of_bag.kernels import Branches, sum_of_leaves
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models.forest import ColumnReader, Forest, TreeModel, column_of, join_children
 from revimp.importance.shuffle.models.predictor import numbers
@@ -124,13 +124,14 @@ class RForest(BaseEstimator):
 
     @cached_property
     def _branches(self) -> Branches:
-        return branches_of(self._forest)
+        return Branches(self._forest, np.arange(self.n_features_in_))
 
     def _totals(self, X: Any) -> np.ndarray:
         cells = np.array(numbers(X), float, order="C")
         if cells.ndim != 2 or cells.shape[1] != self.n_features_in_:
             raise ValueError(f"X has shape {cells.shape}, but the forest has {self.n_features_in_} inputs.")
-        return sum_of_leaves(self._branches, self._forest.roots, self._forest.values, cells)
+        branches = self._branches
+        return sum_of_leaves(branches.nodes, branches.goes_right, branches.roots, self._forest.values, cells)
 
     def _mean(self, totals: np.ndarray) -> np.ndarray:
         return totals / self.ntree
