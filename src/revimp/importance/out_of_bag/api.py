@@ -16,7 +16,7 @@ from revimp.importance.shuffle.models.predictor import fitted_columns
 from revimp.importance.threads import in_threads, spans, thread_count, useful_threads
 from revimp.progress import progress_bar
 
-ROWS_PER_CALL = 40_000  # summed over the trees
+ROWS_PER_CALL = 12_000  # summed over the trees: few enough that their nodes stay in the cache
 
 
 def oob_importance(
@@ -55,6 +55,7 @@ def oob_importance(
         raise InputError(f"X needs the columns that the forest was fitted on: {listed(model.feature_names_in_)}.")
     cells, target = _cells(bagged, data), _target(y, classes, table.rows)
     bagged.check(cells, target)
+    complete = not np.isnan(cells).any()
 
     seed = check_random_state(random_state).randint(2**31 - 1)
     random_states = np.random.SeedSequence(seed).generate_state(bagged.count, np.uint64)
@@ -64,8 +65,8 @@ def oob_importance(
     def measure(trees: slice) -> tuple[int, bool]:
         bags = bagged.take(trees, table.rows)
         kernels.loss_rises(
-            bags.branches.nodes, bags.branches.goes_right, bags.roots, bags.predictions, bags.in_bag, cells, target,
-            random_states[trees], rises[trees],
+            bags.branches.nodes, bags.branches.goes_right, bags.roots, bags.predictions, bags.in_bag, cells, complete,
+            target, random_states[trees], rises[trees],
         )  # fmt: skip
         return len(bags.roots), not bags.in_bag.all()
 

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from revimp.errors import InputError
 from revimp.importance import private
@@ -70,7 +69,8 @@ class ScikitLearnBags:
         estimators = self.model.estimators_[trees]
         predictions = np.concatenate([_node_predictions(each) for each in estimators])
         try:
-            require_known(estimators[0])
+            if trees.start == 0:
+                require_known(estimators[0])
             forest = forest_of(estimators, predictions[:, None], np.zeros(len(estimators), int), np.zeros(1))
         except Unsupported as reason:
             raise InputError(f"revimp cannot read this {model_name(self.model)}: {reason}. {_OTHER_WAY}") from None
@@ -120,13 +120,14 @@ def _could_come_from(estimator: Any, leaves: np.ndarray, y: np.ndarray) -> bool:
     """Whether the values of a tree's leaves are the means of their rows or, if rows had weights, lie among them."""
     tree = estimator.tree_
     targets = y[:, None] == estimator.classes_ if hasattr(estimator, "classes_") else y[:, None]
-    by_leaf = pd.DataFrame(targets, dtype=float).groupby(leaves)
-    counts = by_leaf.size()
-    low, high = by_leaf.min(), by_leaf.max()
-    if (counts == tree.weighted_n_node_samples[counts.index]).all() and estimator.criterion != "absolute_error":
-        low = high = by_leaf.mean()
-    values, slack = tree.value[counts.index, 0], 1e-6 * np.abs(targets).max()
-    return bool(((low - slack <= values) & (values <= high + slack)).all(axis=None))
+    order = leaves.argsort()
+    nodes, starts, counts = np.unique(leaves[order], return_index=True, return_counts=True)
+    targets = targets[order].astype(float)
+    low, high = np.minimum.reduceat(targets, starts), np.maximum.reduceat(targets, starts)
+    if (counts == tree.weighted_n_node_samples[nodes]).all() and estimator.criterion != "absolute_error":
+        low = high = np.add.reduceat(targets, starts) / counts[:, None]
+    values, slack = tree.value[nodes, 0], 1e-6 * np.abs(targets).max()
+    return bool(((low - slack <= values) & (values <= high + slack)).all())
 
 
 def bags_of(model: Any, source: np.ndarray) -> OwnBags | ScikitLearnBags:

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from revimp.errors import InputError
-from revimp.importance.out_of_bag.kernels import Branches, sum_of_leaves
+from revimp.importance.out_of_bag.kernels import Branches
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models.forest import ColumnReader, Forest, TreeModel, column_of, join_children
 from revimp.importance.shuffle.models.predictor import numbers
@@ -130,8 +130,7 @@ class RForest(BaseEstimator):
         cells = np.array(numbers(X), float, order="C")
         if cells.ndim != 2 or cells.shape[1] != self.n_features_in_:
             raise ValueError(f"X has shape {cells.shape}, but the forest has {self.n_features_in_} inputs.")
-        branches = self._branches
-        return sum_of_leaves(branches.nodes, branches.goes_right, branches.roots, self._forest.values, cells)
+        return self._branches.sum_of_leaves(self._forest.values, cells)
 
     def _mean(self, totals: np.ndarray) -> np.ndarray:
         return totals / self.ntree
