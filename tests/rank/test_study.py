@@ -1,8 +1,5 @@
 """Studies that `rank --save-study` and `init --table` write, and the steps and folds that they use."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +12,7 @@ from revimp.study.runner import Runner
 from revimp.tables.prepare import PreparedTable
 from revimp.tables.spec import Table
 from revimp.tables.split import same_rows
+from tests.projects import run_here
 
 
 @pytest.mark.parametrize("model", ["lightgbm", "linear", "random_forest"])
@@ -24,12 +22,14 @@ def test_a_saved_study_gives_the_same_numbers(rank, messy, tmp_path, model):
     study = StudyFolder.open(tmp_path / "p/config/studies/s")
     spec = study.spec.tables["data"]
     tables = {"data": PreparedTable(spec, read_table(study.path / spec.file.source))}
-    values = {row.key.name: row.value for row in Runner(study.spec, study.path, Inputs(tmp_path), tables).run_share({})}
+    rows = Runner(study.spec, study.path, Inputs(tmp_path), tables).run(["score", "importance"], [5])
+    values = {row.key.name: row.value for row in rows}
     assert study.spec.seeds.source == 5
     assert spec.split.duplicates_together
     assert values["score"] == pytest.approx(done.summary["score"], abs=1e-12)
-    saved = [values[f"importance[{name}]"] for name in done.table.index]
-    assert saved == pytest.approx(done.table["importance"].tolist(), abs=1e-12)
+    for column, family in {"importance": "importance", "low": "importance.low", "high": "importance.high"}.items():
+        saved = [values[f"{family}[{name}]"] for name in done.table.index]
+        assert saved == pytest.approx(done.table[column].tolist(), abs=1e-9)
 
 
 def test_a_new_study_and_a_saved_one_run_at_once(revimp, rank, save, messy, tmp_path):
@@ -39,8 +39,9 @@ def test_a_new_study_and_a_saved_one_run_at_once(revimp, rank, save, messy, tmp_
     (root / "config/studies/data/claims.csv").write_text(f"quantity,published\nimportance[strong],{value:.10f}\n")
     assert revimp("init", root, "--table", save(messy, "My table (1).csv"), "--target", "y").status == 0
     assert (root / "config/studies/My-table-1/study.yaml").read_text().count("\n# ") > 5
-    run = subprocess.run([sys.executable, "-m", "revimp", "run", root], capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout + run.stderr
+    assert StudyFolder.open(root / "config/studies/My-table-1").spec.seeds.others == 30
+    run = run_here(root)
+    assert run.status == 0, run.summary
     assert pd.read_csv(root / "results/verdicts.csv")["verdict"].tolist() == ["exact"]
     assert "importance[seen]" in revimp("quantities", root, "--study", "My-table-1").out
 

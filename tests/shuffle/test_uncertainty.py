@@ -21,6 +21,7 @@ from statsmodels.stats.multitest import multipletests
 from revimp import InputError, PredictionMetric, cross_validated_importance, permutation_importance
 from revimp.importance.shuffle.api import importances_of
 from revimp.importance.shuffle.engine import routes
+from revimp.importance.shuffle.group_level import group_swaps
 from revimp.importance.shuffle.job import make_job
 from revimp.importance.shuffle.metrics.choose import scorers_of
 from tests.shuffle.support import assert_same, mixed, numeric
@@ -293,3 +294,70 @@ def test_a_precision_that_rests_on_a_few_hits_has_no_bounds():
 def test_as_many_row_groups_as_16_bits_can_number():
     job = make_job(*line(2**16), scoring=MSE, row_groups=np.arange(2**16) // 2)
     assert np.isfinite(importances_of(job)[None].variance()).all()
+
+
+@pytest.mark.parametrize("rows", [200, 3000])
+@pytest.mark.parametrize("kind", ["scorer", "metric"])
+def test_a_scorer_that_holds_its_own_weights_gets_no_interval_and_the_reason(rows, kind):
+    model, X, y = line(rows)
+    weights = np.exp(X[:, 0])
+    scoring = {
+        "scorer": lambda model, X, y: -np.average((model.predict(X) - y) ** 2, weights=weights),
+        "metric": PredictionMetric(lambda y, p: (p - y) ** 2 @ weights, greater_is_better=False),
+    }[kind]
+    with pytest.warns(match="depends on the order or the number of the rows"):
+        frame = permutation_importance(model, X, y, scoring=scoring, random_state=0).to_frame()
+    assert frame["importance"].item() > 1
+    assert frame[["low", "high"]].isna().all(axis=None)
+
+
+def test_a_scorer_that_looks_its_weights_up_gets_the_interval_of_sample_weight():
+    _, X, y = line(300)
+    X, weights = pd.DataFrame(X), pd.Series(np.random.default_rng(1).uniform(size=300))
+
+    def scorer(model, X, y):
+        return -np.average((model(X) - y) ** 2, weights=weights.to_numpy()[X.index])
+
+    def model(X):
+        return 2 * X[0].to_numpy()
+
+    own = permutation_importance(model, X, y, scoring=scorer, random_state=0)
+    fused = permutation_importance(model, X, y, scoring=MSE, sample_weight=weights, random_state=0)
+    assert width(own) == pytest.approx(width(fused), rel=0.3)
+
+
+@pytest.mark.parametrize("options", [{}, {"within": np.arange(400) % 2}])
+def test_p_values_allow_for_groups_of_rows(options):
+    """Shuffling row by row calls about a quarter of these unrelated columns significant."""
+    group, p = np.arange(400) // 10, []
+    for seed in range(12):
+        X = np.random.default_rng(seed).standard_normal((40, 7))[group]
+        result = cross_validated_importance(
+            Ridge(), X[:, :6], 2 * X[:, 0] + X[:, 6], row_groups=group, n_repeats=39, random_state=seed, **options
+        )
+        p.append(result.to_frame(intervals=False)["p_value"])
+    found = np.array(p) <= 0.05
+    assert found[:, 0].mean() >= 0.75
+    assert found[:, 1:].mean() <= 0.07
+
+
+def test_groups_swap_whole_and_each_row_donates_once_where_sizes_agree():
+    groups = np.random.default_rng(0).permutation(np.arange(6).repeat(4))
+    for donors in group_swaps(groups, 5, np.random.default_rng(0)):
+        assert sorted(donors) == list(range(24))
+        assert pd.Series(groups[donors]).groupby(groups).nunique().max() == 1
+
+
+@pytest.mark.parametrize(
+    "scoring", [MSE, PredictionMetric(lambda y, p: ((p - y) ** 2).mean(axis=1), greater_is_better=False)]
+)
+def test_conditional_intervals_are_as_wide_as_the_importance_varies(scoring):
+    def given_its_copy(seed):
+        x, noise, error = np.random.default_rng(seed).standard_normal((3, 500))
+        X, options = np.column_stack([x, x + noise / 3]), {"groups": {"x": [0]}, "random_state": 0}
+        return permutation_importance(
+            lambda X: 2 * X[:, 0], X, 2 * x + error, scoring=scoring, conditional=True, **options
+        )
+
+    spread = np.std([given_its_copy(seed).importances_mean for seed in range(30)])
+    assert width(given_its_copy(0)) == pytest.approx(2 * 1.96 * spread, rel=0.4)

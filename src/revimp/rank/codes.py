@@ -28,6 +28,8 @@ def code_in(column: pd.Series) -> float | None:
             return float(extreme)
         if only_negative and (gap > 2 * spread or (nines and extreme <= -99)):
             return float(extreme)
+        if extreme < 0 and repeats >= 3 and gap > 5 * spread:
+            return float(extreme)
     return None
 
 
