@@ -322,8 +322,11 @@ def test_a_scorer_that_looks_its_weights_up_gets_the_interval_of_sample_weight()
         return 2 * X[0].to_numpy()
 
     own = permutation_importance(model, X, y, scoring=scorer, random_state=0)
-    fused = permutation_importance(model, X, y, scoring=MSE, sample_weight=weights, random_state=0)
-    assert width(own) == pytest.approx(width(fused), rel=0.3)
+    metric = PredictionMetric(
+        lambda y, p, sample_weight: np.average((p - y) ** 2, axis=1, weights=sample_weight), greater_is_better=False
+    )
+    passed = permutation_importance(model, X, y, scoring=metric, sample_weight=weights, random_state=0)
+    assert width(own) == pytest.approx(width(passed))
 
 
 @pytest.mark.parametrize("options", [{}, {"within": np.arange(400) % 2}])

@@ -139,17 +139,18 @@ class RowChecks:
         inputs = self.inputs.iloc[rows]
         steps = np.sign(np.diff(_sort_key(target)))
         in_runs = np.count_nonzero(steps) < target.nunique()
-        is_sorted = in_runs or abs(steps.sum()) >= 0.9 * np.count_nonzero(steps)
-        of_target = [outcome if self.classify else _curve(target, 4 * KNOTS)]
+        turns = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+        is_sorted = in_runs or turns <= max(4, np.count_nonzero(steps) / 20)
+        candidates = _some(inputs)
+        keys = [name for name, column in candidates.items() if _is_sort_key(column, steps)] if is_sorted else []
+        sorted_by = [outcome if self.classify else _curve(target, 4 * KNOTS), *(_curve(inputs[key]) for key in keys)]
 
         def is_alike(column: pd.Series) -> bool:
             """Sorting by the target makes its predictors alike too, but not once the target is known."""
-            if is_sorted and _is_sort_key(column, steps):
-                return False
             scores = _scores(column)
-            return min(map(_autocorrelation, (scores, _left_over(scores, of_target)))) >= max(0.2, 4 * noise)
+            return min(map(_autocorrelation, (scores, _left_over(scores, sorted_by)))) >= max(0.2, 4 * noise)
 
-        if not any(is_alike(column) for _, column in _some(inputs).items()):
+        if not any(is_alike(column) for _, column in candidates.drop(columns=keys).items()):
             return None
         runs = np.arange(len(rows)) * min(50, len(rows) // 4) // len(rows)
         residuals = _held_out_residuals(outcome, _best_curves(inputs, outcome), runs)
