@@ -23,7 +23,7 @@ from revimp.importance.shuffle.api import importances_of
 from revimp.importance.shuffle.engine import routes
 from revimp.importance.shuffle.group_level import group_swaps
 from revimp.importance.shuffle.job import make_job
-from revimp.importance.shuffle.metrics.choose import scorers_of
+from revimp.importance.shuffle.metrics.scorers import scorers_of
 from tests.shuffle.support import assert_same, mixed, numeric
 
 MSE = "neg_mean_squared_error"

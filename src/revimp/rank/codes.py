@@ -9,10 +9,9 @@ _NINES = re.compile(r"-9|-?9+[789](\.9+)?|-?9\.9+|-?(777|888)[78]*")
 _ROUND_AND_NEGATIVE = re.compile(r"-[1-9]0*")
 
 
-def code_in(column: pd.Series) -> float | None:
+def code_in(values: np.ndarray) -> float | None:
     """The column's least or greatest value, if it is written like a code and lies far from every other value."""
-    values = column.to_numpy()
-    for extreme in (np.nanmin(values), np.nanmax(values)):
+    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
         text = f"{extreme:.15g}"
         nines = _NINES.fullmatch(text)
         if not nines and not _ROUND_AND_NEGATIVE.fullmatch(text):
@@ -35,17 +34,16 @@ def code_in(column: pd.Series) -> float | None:
 
 def find_codes(numbers: pd.DataFrame) -> dict[float, list[str]]:
     """Each code with its columns. A code that one column gives away is also sought at the ends of the others."""
-    present = {name: column for name, column in numbers.items() if column.first_valid_index() is not None}
-    found = {name: code for name, column in present.items() if (code := code_in(column)) is not None}
+    columns = {name: column.to_numpy() for name, column in numbers.items()}
+    found = {name: code_in(values) for name, values in columns.items()}
     return {
-        code: [name for name, column in present.items() if found.get(name) == code or _stands_apart(column, code)]
-        for code in sorted(set(found.values()))
+        code: [name for name, values in columns.items() if found[name] == code or _stands_apart(values, code)]
+        for code in sorted({code for code in found.values() if code is not None})
     }
 
 
-def _stands_apart(column: pd.Series, code: float) -> bool:
+def _stands_apart(values: np.ndarray, code: float) -> bool:
     """Whether the code is the only value on its side of a clear gap."""
-    values = column.to_numpy()
     rest = values[(values != code) & np.isfinite(values)]
     if not len(rest) or not (values == code).any() or rest.min() < code < rest.max():
         return False

@@ -94,19 +94,26 @@ class RowChecks:
                     yield name, stem, column.str.extract(stem, expand=False)
 
     def _shared_label(self, name: str, stem: str | None, labels: pd.Series) -> SharedLabel | None:
-        codes, distinct = pd.factorize(labels)
+        codes, distinct = pd.factorize(labels.to_numpy() if is_numeric_dtype(labels) else labels)
         count, labelled = len(distinct), np.flatnonzero(codes >= 0)
         if not FEWEST_LABELS <= count <= len(labelled) / 1.5 or len(labelled) < len(codes) / 2:
             return None
-        least = 0.1 if stem or len(labelled) / count <= LARGE_GROUP else 0.3
+        numbers = is_numeric_dtype(labels)
+        if numbers and not _could_be_codes(distinct, np.bincount(codes[labelled])):
+            return None
+        least = 0.2 if numbers else 0.1
+        if not stem and len(labelled) / count > LARGE_GROUP:
+            least = 0.3
         rows = _whole_groups(codes, labelled)
-        groups = pd.factorize(codes[rows])[0]
+        groups = codes if len(rows) == len(codes) else pd.factorize(codes[rows])[0]
         outcome = self.outcome[rows]
         if _intraclass(outcome, groups) < least / 2 or not self._classes_span(codes):
             return None
-        others = self.inputs.drop(columns=[] if stem else [name]).iloc[rows]
         # A number such as an age may well be a variable: what changes smoothly with it is explained.
-        smooth = [_curve(labels.iloc[rows])] if is_numeric_dtype(labels) else []
+        smooth = [_curve(labels.iloc[rows])] if numbers else []
+        if smooth and _intraclass(_left_over(outcome, smooth), groups) < least / 2:
+            return None
+        others = self.inputs.drop(columns=[] if stem else [name]).iloc[rows]
         alike = (_intraclass(_left_over(_scores(each), smooth), groups) for _, each in _some(others).items())
         if not any(each >= 0.25 for each in alike):
             return None
@@ -145,10 +152,13 @@ class RowChecks:
         keys = [name for name, column in candidates.items() if _is_sort_key(column, steps)] if is_sorted else []
         sorted_by = [outcome if self.classify else _curve(target, 4 * KNOTS), *(_curve(inputs[key]) for key in keys)]
 
+        # Among the ties of a sorted target, rows keep whatever order they came in.
+        least = 0.7 if is_sorted else max(0.2, 4 * noise)
+
         def is_alike(column: pd.Series) -> bool:
             """Sorting by the target makes its predictors alike too, but not once the target is known."""
             scores = _scores(column)
-            return min(map(_autocorrelation, (scores, _left_over(scores, sorted_by)))) >= max(0.2, 4 * noise)
+            return min(map(_autocorrelation, (scores, _left_over(scores, sorted_by)))) >= least
 
         if not any(is_alike(column) for _, column in candidates.drop(columns=keys).items()):
             return None
@@ -161,6 +171,13 @@ class RowChecks:
         while reach < len(rows) / 10 and _autocorrelation(residuals, reach) > 0.3 * correlation:
             reach = int(1.3 * reach) + 1
         return Neighbours(order, correlation, reach, self.classify and in_runs)
+
+
+def _could_be_codes(values: np.ndarray, sizes: np.ndarray) -> bool:
+    """Groups are numbered with few gaps, or are of about one size. A measurement's values are neither."""
+    if sizes.max() > sizes.sum() / FOLDS or np.mean(sizes == 1) > 0.25:
+        return False
+    return bool(values.max() - values.min() < 1.5 * len(values) or sizes.std() < 0.6 * sizes.mean())
 
 
 def _whole_groups(codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -196,7 +213,7 @@ def _scores(column: pd.Series, as_levels: bool = False) -> np.ndarray:
         codes = pd.factorize(column, use_na_sentinel=False)[0]
         scores = (codes[:, None] == np.argsort(-np.bincount(codes), kind="stable")[:MOST_LEVELS]).astype(float)
     else:
-        scores = column.rank(pct=True).fillna(0.5).to_numpy()[:, None]
+        scores = np.nan_to_num(column.rank(pct=True).to_numpy(), nan=0.5)[:, None]
     return scores - scores.mean(axis=0)
 
 

@@ -32,7 +32,7 @@ def page(ranked: RankedTable) -> str:
         doc.Columns(list(_findings(ranked)), [doc.Figures(_bar_charts(ranked))]),
         *_directions(ranked),
         doc.Heading("Ranking"),
-        doc.Paragraph(doc.Span("Where a row is grey, its interval reaches 0 or below.", "soft")),
+        doc.Paragraph("A row is bold where its interval lies above 0."),
         _ranking(ranked),
         doc.Heading("How to read it"),
         doc.Listing(_HOW_TO_READ),
@@ -76,11 +76,8 @@ def _directions(ranked: RankedTable) -> Iterator[doc.Block]:
         return
     yield doc.Heading("Direction")
     yield doc.Paragraph(
-        doc.Span(
-            "The mean prediction if every row had one value in this column, and kept its others. "
-            "The band shows how the folds' models differ.",
-            "soft",
-        )
+        "The mean prediction if every row had one value in this column, and kept its others. "
+        "The band shows how the folds' models differ."
     )
     pictures = []
     for name, each in ranked.measured.directions.items():
@@ -93,10 +90,8 @@ def _ranking(ranked: RankedTable) -> doc.TextTable:
     rows: list[list[doc.Text]] = []
     for place, (name, importance, low, high, _, flags) in enumerate(ranked.to_frame().itertuples(), 1):
         cells = [str(place), name, figure(importance), f"{figure(low)} to {figure(high)}"]
-        row: list[doc.Text] = [cell if low > 0 else doc.Span(cell, "soft") for cell in cells]
-        if flags:
-            row[1] = [name if low > 0 else doc.Span(name, "soft"), doc.Span(flags, "note")]
-        rows.append(row)
+        marked: list[str | doc.Span] = [doc.Span(cell, "strong") if low > 0 else cell for cell in cells]
+        rows.append([marked[0], [marked[1], doc.Span(flags, "note")] if flags else marked[1], *marked[2:]])
     return doc.TextTable(["#", "Column", "Importance", "95% interval"], rows)
 
 

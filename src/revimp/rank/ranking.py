@@ -14,7 +14,8 @@ from revimp.rank.outputs import FILES, MARKS, write_outputs
 from revimp.rank.planning import make_plan
 from revimp.rank.request import DEFAULT_MODEL, DEFAULT_SEED, RankOptions, Task
 from revimp.rank.result import RankedTable
-from revimp.rank.study import add_study, study_files, study_name
+from revimp.rank.study import study_files
+from revimp.workflow.new_study import add_study, study_name
 
 _READING = ("sheet", "member", "header", "names", "decimal", "encoding", "missing", "as_text")
 

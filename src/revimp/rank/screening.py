@@ -1,6 +1,7 @@
 """Columns that say nothing about new rows, and rows that are not independent of each other."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum
 
 import numpy as np
@@ -12,7 +13,7 @@ from revimp.rank.source import is_text
 from revimp.tables.split import same_rows
 
 MOST_ROWS_PER_SUBJECT = 50
-FEWEST_SUBJECTS = 20  # under a name that could also mean a variable
+FEWEST_SUBJECTS = 15  # under a name that could also mean a variable
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "rownames", "rowid", "userid"}
 _SUBJECT_WORDS = {"subject", "subj", "participant", "patient", "person", "respondent", "individual", "animal"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "index", "serial", "phone", "account"}
@@ -53,7 +54,7 @@ def named_as_measure(name: str) -> bool:
     return not _MEASURE_WORDS.isdisjoint(_words(name))
 
 
-def _is_named_identifier(name: str, values: pd.Index) -> bool:
+def _is_named_identifier(name: str, values: Sequence[object]) -> bool:
     """A `subject` may be a person or what a school teaches. So such a name also needs many values, with digits."""
     words = _words(name)
     if words[-1] in _ID_WORDS or words[0] == "id" or (words[0] in _ID_WORDS and set(words[1:]) <= _SERIAL_WORDS):
@@ -65,19 +66,20 @@ def _is_named_identifier(name: str, values: pd.Index) -> bool:
 
 
 def find_flaw(column: pd.Series) -> Flaw | None:
-    present = column.dropna() if column.hasnans else column
+    present, text = column.dropna() if column.hasnans else column, is_text(column)
     if len(present) < FOLDS:
         return Flaw.EMPTY
-    if len(present) == len(column) and (present == present.iloc[0]).all():  # with gaps, being there is information
+    values = present.array if text else present.to_numpy()
+    if len(present) == len(column) and (values == values[0]).all():  # with gaps, being there is information
         return Flaw.CONSTANT
-    text = is_text(present)
-    if not text and not (is_numeric_dtype(column) and is_whole(present.to_numpy())):
+    if not text and not (is_numeric_dtype(column) and is_whole(values)):
         return None
-    counts, name = present.value_counts(sort=False), str(column.name)
+    codes, distinct = pd.factorize(values)
+    counts, name = np.bincount(codes), str(column.name)
     single = (counts == 1).sum() / len(column)
     if text and single > 0.5:
         return Flaw.OWN_TEXT
-    if len(counts) >= max(2 * FOLDS, len(present) / MOST_ROWS_PER_SUBJECT) and _is_named_identifier(name, counts.index):
+    if len(counts) >= max(2 * FOLDS, len(present) / MOST_ROWS_PER_SUBJECT) and _is_named_identifier(name, distinct):
         return Flaw.SERIAL if len(counts) == len(present) else Flaw.SUBJECT
     if text or single < 0.95 or named_as_measure(name):
         return None

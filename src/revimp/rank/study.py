@@ -1,22 +1,16 @@
 """A plan as a study: in memory for `rank`, and as commented files for `revimp run`."""
 
-import io
 import re
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
-from revimp.claims.claim import COLUMNS
-from revimp.errors import InputError
 from revimp.rank.findings import Topic
 from revimp.rank.plan import RankPlan
 from revimp.rank.planning import make_plan
 from revimp.rank.request import RankOptions
 from revimp.study import yaml_file
 from revimp.study.spec import Study
-from revimp.workflow.project import check_study_name, read_settings
-from revimp.workflow.scaffold import add_files, project_files
+from revimp.workflow.new_study import add_study, commented, in_project, study_name
 
 ANALYSIS = "importance"
 SEEDS = 30  # with fewer than 19, the test for drift could never reach its level
@@ -74,49 +68,11 @@ def study_of(plan: RankPlan) -> Study:
     return yaml_file.validate(_content(plan, {"source": plan.request.seed}), Study, "The options")
 
 
-def _commented(content: dict[str, Any]) -> str:
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.default_flow_style, yaml.width = False, 116
-    yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    for key, value in content.items():
-        text.writelines(f"# {line}\n" for line in _COMMENTS[key].splitlines())
-        yaml.dump({key: value}, text)
-        text.write("\n")
-    return text.getvalue().rstrip() + "\n"
-
-
-def study_name(root: Path, table: Path | None, name: str | None) -> str:
-    """The given name if it is allowed, or else one made from the table's."""
-    if any(path.exists() and not path.is_dir() for path in (root, *root.parents)):
-        raise InputError(f"{root} is a file, or lies in one. Name a folder.")
-    if name is None:
-        stem = table.name.partition(".")[0] if table else ""
-        return re.sub(r"[^A-Za-z0-9]+", "-", stem)[:100].strip("-") or "table"
-    check_study_name(name)
-    return name
-
-
 def study_files(plan: RankPlan, root: Path, name: str, seeds: dict[str, int]) -> dict[str, bytes]:
-    """What `add_files` must write. Refuses to mix a new study with the files of another one."""
-    folder, table = f"config/studies/{name}", plan.request.file
-    own = {
-        f"{folder}/study.yaml": _commented(_content(plan, seeds)).encode(),
-        f"{folder}/{_copy_name(table)}": table.read_bytes() if table else plan.source.to_parquet(index=False),
-    }
-    for file, content in own.items():
-        path = root / file
-        if (path.exists() or path.is_symlink()) and not (path.is_file() and path.read_bytes() == content):
-            raise InputError(f"{path} exists and differs from the new one. Choose another name with --study NAME.")
-    return project_files() | own | {f"{folder}/claims.csv": f"{','.join(COLUMNS)}\n".encode()}
-
-
-def add_study(root: Path, name: str, files: dict[str, bytes]) -> str:
-    chosen = read_settings(root).studies
-    written = add_files(root, files)
-    if chosen and name not in chosen:
-        return f"{written}\nTo run it, add {name} to `studies` in {root / 'config' / 'config.yaml'}."
-    return written
+    """What `add_study` must write."""
+    table = plan.request.file
+    copy = table.read_bytes() if table else plan.source.to_parquet(index=False)
+    return in_project(root, name, {"study.yaml": commented(_content(plan, seeds), _COMMENTS), _copy_name(table): copy})
 
 
 def start_study(root: Path, table: Path, target: str, name: str | None) -> str:

@@ -173,7 +173,9 @@ class Folds:
         if how.cover_refitting:
             rows = self.common_rows
             repeats = max(1, 2_000 // len(rows))
-            common = self.job(model, rows, n_repeats=repeats, n_jobs=how.n_jobs, conditional=how.conditional)
+            seed = how.random_state if isinstance(how.random_state, Integral) else 0  # the same in every fold
+            options = {"n_repeats": repeats, "n_jobs": how.n_jobs, "conditional": how.conditional, "random_state": seed}
+            common = self.job(model, rows, **options)
             for name, result in importances_of(common).items():
                 folds[name]["on_common_rows"] = result.importances_mean
         return folds

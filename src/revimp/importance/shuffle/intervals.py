@@ -15,13 +15,21 @@ from functools import partial
 import numpy as np
 
 from revimp.errors import InputError
-from revimp.importance.shuffle.engine import HELD_VALUES, FromPredictions, Name, Scored, own_threads, routes, run
+from revimp.importance.shuffle.engine import (
+    HELD_VALUES,
+    FromPredictions,
+    Name,
+    ShuffledScores,
+    own_threads,
+    routes,
+    run,
+)
 from revimp.importance.shuffle.job import ShuffleJob, take_rows
 from revimp.importance.shuffle.metrics.base import Fused
-from revimp.importance.shuffle.metrics.choose import scorers_of
+from revimp.importance.shuffle.metrics.scorers import scorers_of
 from revimp.importance.shuffle.result import Variance
 from revimp.importance.shuffle.tables import Unit
-from revimp.importance.shuffle.workers import spans
+from revimp.importance.threads import spans
 from revimp.progress import progress_bar
 
 RESAMPLES = 60
@@ -41,7 +49,7 @@ NO_INTERVAL = (
 class Uncertainty:
     """The variances of one job's importances, computed when they are first asked for."""
 
-    def __init__(self, job: ShuffleJob, scored: dict[Name, Scored]) -> None:
+    def __init__(self, job: ShuffleJob, scored: dict[Name, ShuffledScores]) -> None:
         self.job, self.baselines = job, {name: each.baseline for name, each in scored.items()}
 
     def of(self, name: Name) -> Variance:
@@ -60,7 +68,7 @@ class Uncertainty:
                 "Call to_frame() before changing either, or to_frame(intervals=False) now."
             )
         if isinstance(route, FromPredictions) and isinstance(metric := route.metrics[name], Fused):
-            return _from_influence(job, route, metric)
+            return _from_influence(job if job.conditional else _small_strata_as_clusters(job, 1), route, metric)
         if not _follows_the_rows(job, name):
             warnings.warn(NO_INTERVAL, stacklevel=2)
             return np.full(len(job.units), np.nan), np.ones(len(job.units))
@@ -140,8 +148,9 @@ def _one_unit(
     change = predictor.change(unit)
     if change is None:
         return 0.0, 1.0
-    donors = job.donors_of(unit, donors, route.compiled)
-    job = _small_strata_as_clusters(replace(job, strata=job.strata_of(unit), conditional=False), 1)
+    if job.conditional:
+        donors = job.donors_of(unit, donors, route.compiled)
+        job = _small_strata_as_clusters(replace(job, strata=job.strata_of(unit), conditional=False), 1)
     received, both = np.zeros(rows), np.zeros(rows if job.clusters is None else job.clusters.max() + 1)
     received_squares = both_squares = 0.0
     for block in spans(repeats, route.held_repeats):
