@@ -3,11 +3,17 @@
 import json
 import shutil
 from collections import Counter
+from dataclasses import replace as changed
 
 import pandas as pd
 import pytest
 from junitparser import JUnitXml
 
+from revimp.claims.claim import read_claims
+from revimp.claims.judge import judge
+from revimp.claims.printed import parse
+from revimp.claims.support import Recomputed
+from revimp.workflow.check import study_quantities
 from tests.projects import REPORTS, command, due, records, replace, revimp, verdicts
 
 pytestmark = pytest.mark.xdist_group("posts")
@@ -37,6 +43,22 @@ def test_verdicts(posts):
     assert len(json.loads((posts / "results" / "verdicts.json").read_text())) == 193
     xml = JUnitXml.fromfile(str(posts / "results" / "junit.xml"))
     assert (xml.tests, xml.failures, xml.errors, xml.skipped) == (193, 0, 0, 3)
+    p_values = pd.read_csv(posts / "results" / "tables.csv").p_value.dropna()
+    assert len(p_values) == 3
+    assert p_values.min() > 0.05
+
+
+@pytest.mark.parametrize(
+    ("quantity", "slip"), [("gbm_auc", "0.82"), ("gbm_shuffle[Title.Mrs]", "2.18"), ("gbm_shuffle[Age]", "8.66")]
+)
+def test_a_slip_in_a_random_table_differs_alone(posts, quantity, slip):
+    study, quantities = study_quantities(posts, "amunategui2015")
+    claims = [
+        changed(each, statement=parse(slip, {"."})) if each.quantity == quantity else each
+        for each in read_claims(study)
+    ]
+    judged = judge(claims, Recomputed(quantities))
+    assert [each.claim.quantity for each in judged.judgements if not each.as_expected] == [quantity]
 
 
 @pytest.mark.parametrize(

@@ -179,16 +179,31 @@ def test_what_code_imports_or_names_is_found(tmp_path, file, code, expected):
 def test_the_copy_has_the_study_s_files_and_links_to_environments(tmp_path):
     spec = {"analyses": {"a": {"kind": "command", "command": ["x", "--in=../beside.txt", "{output}"], "random": False}}}
     files = dict.fromkeys(
-        ["raw.csv", "../beside.txt", "README.md", ".Rprofile", "env/pyvenv.cfg", "../../../lib/a.py"], ""
+        [
+            "raw.csv",
+            "../beside.txt",
+            "README.md",
+            "lib2/claims.csv",
+            ".Rprofile",
+            "env/pyvenv.cfg",
+            "../../../lib/a.py",
+        ],
+        "",
     )
     folder = add_study(tmp_path / "p", "s", spec, "", files)
     (folder / "lib").symlink_to(tmp_path / "p" / "lib")
     (folder / "loop").symlink_to(tmp_path)
     (folder / "figures").mkdir()
     found = OwnFiles.of(StudyFolder.open(folder))
-    assert sorted(found.digests()) == [".Rprofile", "config/studies/beside.txt", "lib/a.py", "raw.csv"]
+    assert sorted(found.digests()) == [
+        ".Rprofile",
+        "config/studies/beside.txt",
+        "lib/a.py",
+        "lib2/claims.csv",
+        "raw.csv",
+    ]
     copy = found.copy_into(tmp_path / "copy")
-    assert sorted(path.name for path in copy.iterdir()) == [".Rprofile", "env", "figures", "lib", "raw.csv"]
+    assert sorted(path.name for path in copy.iterdir()) == [".Rprofile", "env", "figures", "lib", "lib2", "raw.csv"]
     assert [path.name for path in copy.iterdir() if path.is_symlink()] == ["env"]
 
 

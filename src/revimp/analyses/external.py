@@ -1,6 +1,5 @@
 """Somebody else's code as the analysis."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -62,6 +61,4 @@ class Program(External):
     def call(self, context: Context, seeds: Sequence[int], output: Path) -> None:
         fields = {f"inputs.{name}": str(context.inputs.path(file).resolve()) for name, file in self.inputs.items()}
         fields |= {"seeds": ",".join(map(str, seeds)), "output": str(output)}
-        printed = run_program(self.arguments(), context.folder, self.timeout, fields)
-        if printed:
-            print(printed, file=sys.stderr)
+        run_program(self.arguments(), context.folder, self.timeout, fields, relay=True)

@@ -60,12 +60,17 @@ def _environment(record: Record) -> dict[str, Any]:
 def _settings_and_versions(study: StudyRecord, record: Record) -> dict[str, Any]:
     shown = {*record.provenance.libraries, "Python"}
     return {
-        **study.settings,
+        **{key: value for key, value in study.settings.items() if not _is_unused_option(key, value)},
         **{f"content of {name}": digest for name, digest in (study.inputs | study.files).items()},
         **{name: version for name, version in study.versions.items() if name not in shown},
         **{f"seeds of {name}": seeds for name, seeds in study.seeds.items()},
         "revimp's code": study.code,
     }
+
+
+def _is_unused_option(key: str, value: Any) -> bool:
+    """One of revimp's own that is off, which is the same as a release that does not have it."""
+    return key.count(".") <= 2 and (value is False or value in ("", []))
 
 
 def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError, events
 from ruamel.yaml.constructor import RoundTripConstructor
+from ruamel.yaml.parser import RoundTripParser
 from ruamel.yaml.reader import ReaderError
 
 from revimp.errors import InputError, suggest
@@ -33,6 +34,36 @@ class _DatesAsText(RoundTripConstructor):
 
 
 _DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", RoundTripConstructor.construct_yaml_str)
+
+
+class _CheckedParser(RoundTripParser):
+    """Before anything is built, it checks tags and numbers, and counts nesting and values with aliases expanded."""
+
+    def __init__(self, loader: Any) -> None:
+        super().__init__(loader)
+        self._total = 0
+        self._opened: list[tuple[str, int]] = []
+        self._sizes: dict[str, int] = {}
+
+    def get_event(self) -> events.Event:
+        event = super().get_event()
+        place = f"line {event.start_mark.line + 1}"
+        _check_node(event, place)
+        self._total += 1
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self._sizes:
+                raise InputError(f"{place}: *{event.anchor} refers to no finished anchor. Put text with '*' in quotes.")
+            self._total += self._sizes[event.anchor] - 1
+        elif isinstance(event, events.CollectionStartEvent):
+            self._opened.append((event.anchor, self._total))
+        elif isinstance(event, events.CollectionEndEvent):
+            anchor, start = self._opened.pop()
+            self._sizes[anchor] = self._total - start
+        elif isinstance(event, events.ScalarEvent):
+            self._sizes[event.anchor] = 1
+        if len(self._opened) > MAX_DEPTH or self._total > MAX_VALUES:
+            raise InputError(f"{place}: past the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values. Simplify it.")
+        return event
 
 
 def load(path: Path, section: type[S]) -> S:
@@ -82,9 +113,8 @@ def _parse(path: Path) -> Any:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes. Keep data in files of their own.")
         content = path.read_bytes()
-        _check_events(path, YAML().parse(content))
         reader = YAML()
-        reader.Constructor = _DatesAsText
+        reader.Constructor, reader.Parser = _DatesAsText, _CheckedParser
         return reader.load(content) or {}
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
@@ -96,31 +126,10 @@ def _parse(path: Path) -> Any:
             f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}. "
             "Indent with spaces, and put text that holds ':', '#', '*' or brackets in quotes."
         ) from None
-    except InputError:
-        raise
+    except InputError as error:
+        raise InputError(f"{path}, {error}") from None
     except (ValueError, TypeError, LookupError, AssertionError) as error:  # such as from `!!int many`
         raise InputError(f"{path}: a value cannot be read ({str(error)[:100]}). Put text in quotes.") from None
-
-
-def _check_events(path: Path, stream: Iterator[events.Event]) -> None:
-    """Before anything is built, check tags and numbers, and count nesting and values with aliases expanded."""
-    total, opened = 0, []
-    sizes: dict[str, int] = {}
-    for event in stream:
-        total += sizes.get(event.anchor, MAX_VALUES) if isinstance(event, events.AliasEvent) else 1
-        if isinstance(event, events.CollectionStartEvent):
-            opened.append((event.anchor, total))
-        elif isinstance(event, events.CollectionEndEvent):
-            anchor, start = opened.pop()
-            sizes[anchor] = total - start
-        elif isinstance(event, events.ScalarEvent):
-            sizes[event.anchor] = 1
-        place = f"{path}, line {event.start_mark.line + 1}"
-        _check_node(event, place)
-        if isinstance(event, events.AliasEvent) and event.anchor not in sizes:
-            raise InputError(f"{place}: *{event.anchor} refers to no finished anchor. Put text with '*' in quotes.")
-        if len(opened) > MAX_DEPTH or total > MAX_VALUES:
-            raise InputError(f"{place}: past the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values. Simplify it.")
 
 
 def _check_node(event: events.Event, place: str) -> None:

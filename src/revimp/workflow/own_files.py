@@ -16,13 +16,14 @@ from typing import Any
 from revimp.analyses.external import External
 from revimp.errors import InputError
 from revimp.files import file_digest
+from revimp.own_code import base_folder
 from revimp.study.folder import StudyFolder
 from revimp.study.spec import Study
 from revimp.workflow.location import PACKAGE
 
 _CODE = {".py", ".r", ".rmd", ".qmd", ".ipynb", ".sh", ".jl", ".do", ".m"}
 _STARTUP_FILES = {".Rprofile", ".Renviron"}
-_NEVER_READ = re.compile(r"study\.yaml|claims\.csv|README.*|Rplots\.pdf|.*~")
+_NEVER_READ = re.compile(r".*/(config/studies/[^/]+/(study\.yaml|claims\.csv)|README[^/]*|Rplots\.pdf|[^/]*~)")
 _OWN_FUNCTION = re.compile(r".+\.py:\w+")
 _QUOTED = re.compile(r"""(?<=["'])[^"'\\\n]{1,250}(?=\\?["'])""")
 _BARE_PATH = re.compile(r"(?<![\w./-])[\w./-]{1,250}\.(?:py|R|r|sh|jl|do)\b")
@@ -96,8 +97,11 @@ class OwnFiles:
 
     def _add_section(self, section: object, words: list[str]) -> None:
         self._add_folder(self.study)
-        for folder in section.code_folders() if isinstance(section, External) else ():
-            self._add_folder(_absolute(self.study / folder))
+        if isinstance(section, External):
+            # A script is named from the study's folder, or else from the project's, and its folders likewise.
+            for folder in section.code_folders():
+                base = base_folder(self.study, next((word for word in words if _is_code(Path(word))), folder))
+                self._add_folder(_absolute(base / folder))
         for word in words:
             for name in (word, word.rpartition(":")[0], word.partition("=")[2]):
                 self._add_path(name, [self.study, self.root])
@@ -108,14 +112,14 @@ class OwnFiles:
             for path in _walk(folder, self.root):
                 if path.is_dir():
                     self.folders.add(path)
-                elif not _NEVER_READ.fullmatch(path.name):
+                elif not _NEVER_READ.fullmatch(str(path)):
                     self._add_file(path)
 
     def _add_path(self, name: str, bases: list[Path]) -> bool:
         """Add the first file that `name` leads to from one of the folders. Returns whether there is one."""
         for base in bases:
             path = _absolute(base / name)
-            if os.path.isfile(path) and not _NEVER_READ.fullmatch(path.name):  # noqa: PTH113 (any text may come)
+            if os.path.isfile(path) and not _NEVER_READ.fullmatch(str(path)):  # noqa: PTH113 (any text may come)
                 self._add_file(path, in_place=Path(name).is_absolute())
                 return True
         return False

@@ -25,6 +25,9 @@ from revimp.workflow.status import Status
 
 _FOLDERS = {"fetch": "fetched", "prepare": "prepared", "train": "trained", "analyse": "analysed"}
 _FOLDERS |= {"judge": "judged", "record": "recorded", "drift": "compared", "report": "reported"}
+# What the job server loads for a study's jobs to share. It only saves time: a job imports whatever else it needs.
+_TABLE_IMPORTS = ["revimp.tables.prepare", "revimp.reading.read"]
+_MODEL_IMPORTS = ["sklearn.linear_model", "revimp.models.fitted", "revimp.importance.shuffle.api", "numba"]
 
 
 def slip_of(root: Path, job: str) -> Path:
@@ -102,12 +105,12 @@ class RunPlan:
             [spec.settings("tables"), [basis.of_section(spec, "tables", table) for table in spec.tables]]
             for spec in specs
         ]
-        imports = ["revimp.tables.prepare", "revimp.reading.read", "pyarrow.parquet"] if study.spec.tables else []
+        imports = _TABLE_IMPORTS if study.spec.tables else []
         prepared = [self._add("prepare", name, tables, fetched, imports=imports)]
 
         work = [[(each.recipe, each.variants) for each in group.computations] for group in groups]
         if study.spec.models:
-            imports = [*imports, *_MODEL_IMPORTS, *(name for name in ("lightgbm",) if name in basis.packages)]
+            imports = [*imports, *_MODEL_IMPORTS, *basis.packages.keys() & {"lightgbm", "xgboost"}]
         training = [work, jobs["train"], study.spec.seeds.first, study.spec.keep_models]
         trained = [
             self._add("train", name, training, fetched + prepared, number=number, imports=imports)
@@ -221,6 +224,3 @@ class RunPlan:
     def load(root: Path) -> "RunPlan":
         """The plan that this run's main process wrote."""
         return pickle.loads((run_folder(root) / "plan.pickle").read_bytes())
-
-
-_MODEL_IMPORTS = ["sklearn.linear_model", "sklearn.metrics", "revimp.models.fitted", "revimp.importance.shuffle.api"]

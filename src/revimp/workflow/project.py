@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -100,6 +101,11 @@ class Project:
         return list(dict.fromkeys(settings.studies or (name for name in known if not self._is_on_request(name))))
 
     def _is_on_request(self, name: str) -> bool:
+        with suppress(OSError):  # written as usual, it need not be parsed
+            if re.search(
+                rb"(?m)^on_request: true\s*$", (self.root / "config/studies" / name / "study.yaml").read_bytes()
+            ):
+                return True
         try:
             return self.study(name).spec.on_request
         except InputError:  # it is reported if the study is to run, and stops no run of the others

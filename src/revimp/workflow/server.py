@@ -23,7 +23,7 @@ from revimp.workflow.supervisor import POLL_SECONDS, SERVER_VARIABLE, JobRequest
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMEXPR_NUM_THREADS"], "1"
 )
-_EVERY_RUN = ["revimp.workflow.reporting"]
+_EVERY_RUN = ["revimp.workflow.reporting", "psutil", "pandas", "scipy.special"]  # loaded while Snakemake starts
 _MAX_ADDRESS = 100
 
 
@@ -50,22 +50,27 @@ def job_server(root: Path) -> Iterator[None]:
 
 
 def _serve(listener: socket.socket) -> None:
+    """The socket is named after the process that the server works for, and the server ends with that."""
     from revimp.workflow.plan import RunPlan
 
     address = Path(listener.getsockname())
-    _load(_EVERY_RUN)
     plan: RunPlan | None = None
     forks: list[int] = []
+    to_load = list(_EVERY_RUN)
     while os.getppid() == int(address.name):
         forks = [fork for fork in forks if not os.waitpid(fork, os.WNOHANG)[0]]
-        if not is_readable(listener.fileno(), POLL_SECONDS):
+        if not is_readable(listener.fileno(), 0 if to_load else POLL_SECONDS):
+            _load(to_load[:1])
+            del to_load[:1]
             continue
         with listener.accept()[0] as script, script.makefile("rb") as lines:
             line = lines.readline()
             if not line:
                 continue
             request = JobRequest(*json.loads(line))
-            plan = plan or RunPlan.load(Path(request.root))
+            if plan is None:
+                plan = RunPlan.load(Path(request.root))
+                to_load += dict.fromkeys(name for order in plan.orders.values() if order.due for name in order.imports)
             _load([request.work.partition(":")[0], *plan.order_of(Path(request.output)).imports])
             forks.append(os.fork())
             if forks[-1] == 0:

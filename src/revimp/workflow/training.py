@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from revimp.errors import located
+from revimp.importance.threads import thread_count
 from revimp.own_code import load_function
 from revimp.quantities import Key, Quantity
 from revimp.study.runner import Runner
@@ -125,8 +126,9 @@ def _show_verdicts(study: StudyJob, computation: Computation, as_written: dict[s
         key = Key(computation.analysis, statistic, item, prefixed)
         quantities[key.name] = Quantity(key, None, np.array([value]))
     verdicts = as_written_summary(project.study(study.name), project.claims(study.name), quantities)
-    # It ran twice as written, and loaded its libraries for that, which the other seeds need not.
-    seconds = as_written["seconds"] / 2 * len(to_come) / study.planned.jobs["analyse"]
+    # A repeatable script has run twice as written and at least once under another seed. Any other has run once.
+    runs = 3 if as_written["values"] else 1
+    seconds = as_written["seconds"] / runs * len(to_come) / min(study.planned.jobs["analyse"], thread_count(-1))
     outlook = f"Still to come: {len(to_come):,} seeds of {computation.analysis!r}, in up to {spoken_duration(seconds)}."
     text = f"{verdicts}\n{outlook}".strip()
     print(text)
