@@ -74,6 +74,8 @@ jobs:
           name: report-${{ matrix.dependencies }}
           path: |
             results/report.html
+            results/reports/
+            results/tables.csv
             results/verdicts.csv
             results/junit.xml
             results/logs/

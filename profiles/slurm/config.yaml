@@ -12,6 +12,6 @@ config:
 #   slurm_account: ...
 #   slurm_partition: ...
 # set-resources:
-#   analyse:
+#   analyse:  # or prepare, or train
 #     mem_mb: 16000
 #     runtime: 600

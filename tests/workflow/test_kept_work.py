@@ -172,6 +172,15 @@ def test_what_no_longer_matches_is_cleared_away(tmp_path):
     assert made() == before
 
 
+def test_a_slip_in_the_study_costs_no_finished_work(tmp_path, work):
+    write(tmp_path)
+    work(tmp_path)
+    write(tmp_path, models={"m": RIDGE | {"params": {"alfa": 1}}})
+    assert run_here(tmp_path).status == 1
+    write(tmp_path)
+    assert work(tmp_path) == ({}, 0)
+
+
 def test_a_wrong_parameter_fails_in_train_before_any_seed(tmp_path, monkeypatch):
     write(tmp_path, models={"m": {"kind": "random_forest", "params": {"ntree": 500}}})
     monkeypatch.setattr(Runner, "results", lambda *_: pytest.fail("a seed ran"))

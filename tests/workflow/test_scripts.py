@@ -50,6 +50,7 @@ def test_it_runs_once_as_written_and_then_only_under_new_seeds(tmp_path, calls):
     write(tmp_path, seeds=21)
     assert run_here(tmp_path, jobs_per_study=1).status == 0
     assert calls[1:] == [[20, 21]]
+    assert "Still to come: 2 seeds" in calls[0]
     # Too small a shift to show among the seeds, but a value as written is held like any deterministic one.
     replace(folder / "code/shift.txt", "0", "0.00001")
     outcome = run_here(tmp_path, jobs_per_study=1)

@@ -91,12 +91,14 @@ def run_group(study: StudyJob, group: Group, shares: list[SeedShare], tally: Tal
         stack.callback(_store, study, shares)
         stored_at = time.monotonic()
         for seed in sorted(set().union(*missing)):
+            began = time.monotonic()
             for share, seeds, stream in zip(shares, missing, streams, strict=False):
                 if seed in seeds and study.alive(share.computation.variants):
                     with study.working_for(share.computation.variants):
                         _take_next(share, stream)
             tally.advance()
-            if time.monotonic() - stored_at > BATCH_SECONDS:
+            next_end = 2 * time.monotonic() - began  # if the next seed takes as long as this one
+            if next_end - stored_at > BATCH_SECONDS:
                 _store(study, shares)
                 stored_at = time.monotonic()
 

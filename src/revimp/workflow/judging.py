@@ -14,6 +14,7 @@ from revimp.study.gather import assemble, join_shares
 from revimp.workflow.job import Job, Notes
 from revimp.workflow.plan import StudyPlan
 from revimp.workflow.status import Status
+from revimp.workflow.store import Store
 
 
 def judge_studies(job: Job) -> Notes:
@@ -25,6 +26,7 @@ def judge_studies(job: Job) -> Notes:
             variants = gather_variants(job.plan.studies[name], statuses)
             reading = variants[0]
             assert not isinstance(reading, str)
+            _clear_away(statuses)
             notes = _notes(job.plan.studies[name], statuses)
             result = result_of(study, claims, reading, variants if len(variants) > 1 else (), notes)
         except Exception as failure:  # one study must not hide the others
@@ -85,6 +87,12 @@ def _notes(study: StudyPlan, statuses: list[Status]) -> dict[str, Counter[str]]:
         if sentences:
             found[computation.analysis] = sentences
     return found
+
+
+def _clear_away(statuses: list[Status]) -> None:
+    """Remove the work that no longer matches. Not before the study has run, so that a slip in it costs nothing."""
+    trained = next(status for status in statuses if status.stage == "train")
+    Store(trained.folder.parent / "work").keep_only(trained.notes["in_use"])
 
 
 def judged(job: Job, name: str) -> tuple[StudyResult, Quantities]:

@@ -13,7 +13,7 @@ from typing import TextIO
 
 from revimp.errors import InputError
 from revimp.workflow import processes
-from revimp.workflow.location import require_project, workflow_folder
+from revimp.workflow.location import require_project, run_folder, workflow_folder
 from revimp.workflow.lock import hold_project
 from revimp.workflow.results import Exit, Outcome, withdraw_reports
 from revimp.workflow.server import job_server
@@ -56,11 +56,14 @@ def _run(root: Path, flags: list[str], progress: bool) -> Outcome:
             log.truncate()  # which profile it uses is no news
             if progress:
                 stack.enter_context(watching.shown(absolute, terminal, start.jobs_began))
-            status = _snakemake(parser, options)
+            try:
+                status = _snakemake(parser, options)
+            except SystemExit as refused:  # by the Snakefile's own checks
+                return Outcome(int(refused.code or 0), printed())
             text = printed()
-    if status == Exit.BAD_INPUT or start.only_looks(options):
+    if start.only_looks(options):
         return Outcome(status, text)
-    if status and not start.jobs_began.is_set():
+    if status and flags and not start.jobs_began.is_set():
         return _refusal(text, options)
     return _ending(root, options, status, text)
 
@@ -103,8 +106,6 @@ def _snakemake(parser: ArgumentParser, options: Namespace) -> int:
 
     try:
         return Exit.AS_EXPECTED if args_to_api(options, parser) else Exit.BROKE
-    except SystemExit as ended:  # from the Snakefile's own checks
-        return int(ended.code or 0)
     except Exception as error:
         print(error, file=sys.stderr)
         return Exit.BROKE
@@ -128,13 +129,13 @@ def _ending(root: Path, options: Namespace, status: int, printed: str) -> Outcom
     from revimp.workflow.plan import RunPlan
 
     results = root / "results"
-    plan = RunPlan.load(root)
-    if plan.is_reported():
+    plan = RunPlan.load(root) if (run_folder(root) / "plan.pickle").exists() else None
+    if plan and plan.is_reported():
         outcome = Outcome.read(results / "outcome.json")
         return Outcome(outcome.status, f"{outcome.summary}\nReport: {results / 'report.html'}")
     if not status:
         return Outcome(status, "The targets named were made; no report was among them.")
-    if options.targets and plan.errors():
+    if options.targets and plan and plan.errors():
         return Outcome(Exit.BROKE, "\n".join(plan.errors()))
     withdraw_reports(results)
     lines = ["The run stopped before it could write a report."]

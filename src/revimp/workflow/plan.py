@@ -111,7 +111,7 @@ class RunPlan:
         work = [[(each.recipe, each.variants) for each in group.computations] for group in groups]
         if study.spec.models:
             imports = [*imports, *_MODEL_IMPORTS, *basis.packages.keys() & {"lightgbm", "xgboost"}]
-        training = [work, jobs["train"], study.spec.seeds.first, study.spec.keep_models]
+        training = [work, jobs["train"], study.spec.seeds.model_dump(), study.spec.keep_models]
         trained = [
             self._add("train", name, training, fetched + prepared, number=number, imports=imports)
             for number in range(1, jobs["train"] + 1)

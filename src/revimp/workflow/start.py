@@ -23,7 +23,8 @@ from revimp.workflow.results import Exit, refuse_overwriting, withdraw_reports
 
 _LOOKING = (
     "dryrun lint dag rulegraph filegraph d3dag list_rules list_target_rules summary detailed_summary list_changes "
-    "list_input_changes list_params_changes list_untracked print_compilation unlock report archive"
+    "list_input_changes list_params_changes list_untracked print_compilation unlock report archive "
+    "cleanup_metadata cleanup_shadow delete_all_output delete_temp_output"
 )
 
 jobs_began = threading.Event()
@@ -47,11 +48,11 @@ def start(config: Mapping[str, Any], *, main_process: bool, cores: int | None) -
     except BusyError as error:
         print(error, file=sys.stderr)
         raise SystemExit(Exit.BROKE) from None
-    except InputError as error:
+    except (InputError, OSError) as error:
         if _asked_to_run():
             withdraw_reports(root / "results")
         print(error, file=sys.stderr)
-        raise SystemExit(Exit.BAD_INPUT) from None
+        raise SystemExit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.BROKE) from None
 
 
 def begin_jobs() -> None:

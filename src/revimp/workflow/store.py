@@ -64,16 +64,16 @@ class Store:
             return pickle.load(file)
         return None
 
-    def keep_only(self, wanted: Mapping[str, range]) -> None:
-        """Remove every other key's work, and the batches that hold none of a key's seeds."""
+    def keep_only(self, wanted: Mapping[str, Sequence[int]]) -> None:
+        """Remove every other key's work, and the batches outside a key's seeds, given as their start and stop."""
         for folder in self.folder.glob("*"):
             if folder.name not in wanted:
                 shutil.rmtree(folder, ignore_errors=True)
                 continue
-            seeds = wanted[folder.name]
+            start, stop = wanted[folder.name]
             for batch in folder.glob("seeds-*-*-*.json"):
                 lowest, highest = map(int, batch.name.split("-")[1:3])
-                if highest < seeds.start or lowest >= seeds.stop:
+                if highest < start or lowest >= stop:
                     batch.unlink()
 
 

@@ -24,7 +24,7 @@ _FITS = "fits.pickle"
 def train(job: Job) -> Notes:
     study = StudyJob(job)
     if job.order.number == 1:
-        _clear_away(study)
+        _remove_former_jobs(job)
     as_written = {}
     for group in groups_to_train(study.planned.groups, job.order.number, study.planned.jobs["train"]):
         variants = study.alive(group.variants)
@@ -36,25 +36,28 @@ def train(job: Job) -> Notes:
             else:
                 [computation] = group.computations
                 as_written[computation.recipe] = _run_as_written(study, computation)
-    return {"as_written": as_written, "failed": study.failed}
+    return {"as_written": as_written, "failed": study.failed, "in_use": _work_in_use(study)}
 
 
-def _clear_away(study: StudyJob) -> None:
-    """Remove the work that no longer matches the study, and the folders of jobs that it no longer has."""
+def _remove_former_jobs(job: Job) -> None:
+    """Such as those of a larger `jobs_per_study`."""
+    for pattern in ("trained-*", "analysed-*"):
+        for folder in job.output.parent.glob(pattern):
+            if folder.relative_to(job.plan.results).as_posix() not in job.plan.orders:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _work_in_use(study: StudyJob) -> dict[str, tuple[int, int]]:
+    """Each key in the store that the study now has, with the first of its seeds and the one after the last."""
     sources = study.job.status_of("prepare", study.name)[0].notes["sources"]
-    wanted = {source["key"]: range(0) for tables in sources for source in tables.values()}
-    # Seeds beyond today's count stay within the study's larger count, since a claim may come back.
+    in_use = {source["key"]: (0, 0) for tables in sources for source in tables.values()}
+    # An analysis keeps as many seeds as it has when it is claimed, since a claim may come back.
     most = max(study.specs[0].seeds.claimed, study.specs[0].seeds.others)
     for group in study.planned.groups:
-        wanted[study.key_of_model(group)] = range(0)
+        in_use[study.key_of_model(group)] = 0, 0
         for computation in group.computations:
-            wanted[study.key_of(computation)] = range(computation.seeds[0], computation.seeds[0] + most)
-    study.store.keep_only(wanted)
-    results = study.job.plan.results
-    for pattern in ("trained-*", "analysed-*"):
-        for folder in study.job.output.parent.glob(pattern):
-            if folder.relative_to(results).as_posix() not in study.job.plan.orders:
-                shutil.rmtree(folder, ignore_errors=True)
+            in_use[study.key_of(computation)] = computation.seeds[0], computation.seeds[0] + most
+    return in_use
 
 
 def _fit(study: StudyJob, group: Group, model: str) -> None:
