@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Generator
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -82,6 +82,7 @@ def run_group(study: StudyJob, group: Group, shares: list[SeedShare], tally: Tal
     if not any(missing):
         return
     with ExitStack() as stack:
+        stack.enter_context(sharing_predictors(group))
         streams: list[Generator[SeedResult, None, None]] = []
         with study.working_for(group.variants):
             runner = trained_runner(study, group)
@@ -101,6 +102,15 @@ def run_group(study: StudyJob, group: Group, shares: list[SeedShare], tally: Tal
             if next_end - stored_at > BATCH_SECONDS:
                 _store(study, shares)
                 stored_at = time.monotonic()
+
+
+def sharing_predictors(group: Group) -> AbstractContextManager[object]:
+    """Analyses of one fitted model then convert and prove it once between them."""
+    if not group.model:
+        return nullcontext()
+    from revimp.importance.shuffle import reusing_predictors
+
+    return reusing_predictors()
 
 
 def _take_next(share: SeedShare, stream: Generator[SeedResult, None, None]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from revimp.analyses.external import External, Program
 from revimp.study.runner import Runner
-from revimp.workflow.analysing import SeedShare, shares_of
+from revimp.workflow.analysing import SeedShare, shares_of, sharing_predictors
 from revimp.workflow.computations import Group
 from revimp.workflow.job import Job
 from revimp.workflow.status import Status
@@ -48,7 +48,8 @@ def estimate_study(job: Job, statuses: list[Status], seeds: Mapping[str, range])
         # The first analysis under a seed pays for the fit, and so that must be the one with the most seeds.
         shares.sort(key=lambda share: -len(seeds[share.computation.recipe]))
         own_seeds = [seeds[share.computation.recipe] for share in shares]
-        each_seed = _seconds_per_seed(study, group, shares, own_seeds[0])
+        with sharing_predictors(group):
+            each_seed = _seconds_per_seed(study, group, shares, own_seeds[0])
         shared += sum(seconds * (len(own) - 1) for seconds, own in zip(each_seed, own_seeds, strict=True))
         most = max(most, len(own_seeds[0]))
     return Estimate(sum(status.seconds for status in statuses), shared, most)
