@@ -142,7 +142,3 @@ class Runner:
             stem = f"{name}.seed{seed}" if varies else name
             for number, fitted in enumerate(fits, 1):
                 family.save(fitted, folder / (stem if len(fits) == 1 else f"{stem}.fold{number}"))
-
-    def run_share(self, counts: Mapping[str, int]) -> list[Row]:
-        names = [name for name, analysis in self.spec.analyses.items() if not analysis.needs_rankings()]
-        return [row for name in names for row in self.run([name], self.spec.seeds_of(name, counts))]
