@@ -160,3 +160,7 @@ def test_choices_are_noted(tmp_path):
     (tmp_path / "t.csv").write_text("sex,mass,zip\nmale,5 kg,01\nMale,6 kg,02\n")
     notes = " ".join(read_table(tmp_path / "t.csv").attrs["notes"])
     assert "'male' and 'Male'" in notes and "unit 'kg'" in notes and "'01' looks like a code" in notes
+
+
+def test_a_few_times_that_recur_are_categories(read):
+    assert read(table(["08:00", "16:00"] * 3)) == ["08:00", "16:00"] * 3

@@ -100,8 +100,13 @@ def test_random_tables_keep_their_rows_with_or_without_a_header(read, seed):
         BODY + "\n* estimated\nData were collected in May, June and July.\n",
         BODY + "All values are in thousands,,,\n",
         BODY[:22] + "Note: the method changed here\n" + BODY[22:],
+        BODY + "Average,,3,17\n",
+        BODY + "All sites,both,17,85\n",
+        BODY + "Mean value,,3.4,17\nStd. Dev.,,2.9,11.5\n",
+        BODY + SD,
+        BODY[:22] + "Mean,,2,15\nSD,,0.71,7.07\n" + BODY[22:] + "Mean,,4.33,18.33\nSD,,3.63,15.28\n",
     ],
-    ids=range(18),
+    ids=range(23),
 )
 @pytest.mark.parametrize("form", ["text", "workbook"])
 def test_summaries_and_footnotes_are_left_out_with_a_note(read, rows, form):
@@ -146,6 +151,37 @@ def test_lines_in_messages_count_the_rows_left_out(read):
 )
 def test_real_rows_that_resemble_summaries_stay(read, rows):
     assert len(read(HEADER + rows)) == 6
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("imputer,rmse,seconds\nmean,1.2,3\nmedian,1.3,4\nknn,1.1,50\nmice,1.0,90\n", {}),
+        ("company,revenue,staff\nBP,180,70\nChevron,94,48\nShell,183,87\nTotal,119,105\n", {}),
+        ("age,days,surgery\n51,2.5,partial\n63,4.1,none\n72,3.3,partial\n44,2.2,total\n", {}),
+        ("id,surgery,days,side\n1,partial,5,left\n2,total,9,\n3,partial,4,right\n4,partial,6,left\n", {}),
+        ("input,h1,h2\nage,0.5,-0.2\nsize,-1.1,0.4\nrain,0.3,0.9\ntotal,0.7,-1.5\n", {"row_names": True}),
+        ("input,h1,h2\nskew,1,2\nmean,0.5,-0.2\nsd,-1.1,0.4\nmax,0.7,-1.5\n", {"row_names": True}),
+    ],
+    ids=range(6),
+)
+def test_a_label_at_the_edge_or_beside_a_gap_is_not_enough(read, content, options):
+    assert len(read(content, **options)) == 4
+
+
+def test_a_total_of_more_rows_than_are_shown_and_a_weighted_mean(read):
+    body = "site,x\na,10\nb,25\nc,36\nd,12\n"
+    assert len(read(body + "Total,97\n")) == len(read(body + "Mean,22.1\n")) == 4
+    assert "Line 6 ('Mean') was kept as data" in read(body + "Mean,3\n").attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["dose,x,y\n0,1.2,3\n5,2.2,4\nmax,4.4,9\n20,1.1,3\n", "name,kind,x\nAnn Lee,a,1\nBo Li,b,3\nCy de Witt,a\n"],
+)
+def test_a_faulty_row_does_not_pass_for_a_summary_or_a_footnote(read, content):
+    with pytest.raises(InputError, match="line 4"):
+        read(content)
 
 
 def test_an_unlabelled_row_that_equals_the_sums_stays_with_a_note(read):

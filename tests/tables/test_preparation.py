@@ -187,5 +187,23 @@ def test_extract_searches_times_and_short_dates_as_written(tmp_path):
     ]
     spec = Table.model_validate({"file": "a", "target": "y", "steps": steps})
     Inputs(tmp_path).path(spec.file).write_text("Day,time,y\n3/15/21,14:25,0\n4/1/21,9:30,1\n")
-    whole = PreparedTable(spec, Inputs(tmp_path).read(spec.file, searched=spec.searched_columns())).whole
+    whole = PreparedTable(spec, Inputs(tmp_path).read(spec.file, **spec.read_options())).whole
     assert whole[["month", "minute"]].to_dict("list") == {"month": [3, 4], "minute": [25, 30]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "step", "expected"),
+    [
+        ("m,10 f,25 Total,35 m,7 f,12 Total,19", {"kind": "filter", "one_of": ["Total"]}, [35, 19]),
+        ("m,10 f,25 d,7 Total,42", {"kind": "filter", "none_of": ["Total"]}, [10, 25, 7]),
+        ("yes,1 ?,2 no,3", {"kind": "filter", "none_of": ["?"]}, [1, 3]),
+        ("a,1 #DIV/0!,2 b,3", {"kind": "filter", "one_of": ["#DIV/0!"]}, [2]),
+        ("8:00,1 9:30,2 14:05,3", {"kind": "filter", "one_of": ["9:30"]}, [2]),
+        ("3/15/21,1 3/16/21,2", {"kind": "filter", "none_of": ["3/15/21"]}, [2]),
+        ("'a',1 'b',2", {"kind": "filter", "one_of": ["'b'"]}, [2]),
+    ],
+)
+def test_cells_that_a_step_names_stay_as_written(tmp_path, cells, step, expected):
+    spec = Table.model_validate({"file": "a", "target": "y", "steps": [{**step, "columns": "x"}]})
+    Inputs(tmp_path).path(spec.file).write_text("x,y\n" + cells.replace(" ", "\n"))
+    assert PreparedTable(spec, Inputs(tmp_path).read(spec.file, **spec.read_options())).whole["y"].tolist() == expected

@@ -30,15 +30,16 @@ _NO_ANSWER = ["?", "N/A", "n/a", "<NA>", "NaN", "nan"]
 _YES_AND_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"})
 _CODE = r"^([-+]?0\d+(\.\d+)?|\+\d{7,})$"
 _FEW_CATEGORIES = 200
+_FEW_TIMES = 24
 _INT64_BELOW = 2**63
 
 
 class _Column:
     """One column of text. The work is done on its distinct cells, which `expand` turns back into rows."""
 
-    def __init__(self, name: str, column: pa.ChunkedArray, grid: Grid, options: ReadOptions) -> None:
+    def __init__(self, name: str, position: int, grid: Grid, options: ReadOptions) -> None:
         self.name, self.grid, self.options = name, grid, options
-        raw = column.dictionary_encode().combine_chunks()
+        self.column, raw = grid.columns[position], grid.encoded(position)
         self.written, self.written_codes = raw.dictionary, raw.indices
         self.cells = stripped(self.written)
         self.distinct = pc.unique(self.cells)
@@ -198,11 +199,11 @@ class _Column:
         return self.expand(pa.array(list(map(int if whole else float, plain))))
 
     def as_dates(self) -> pa.Array | None:
-        like = self.matching(f"^{DATE}$")
-        if self.name in self.options.as_text:
+        if self.name in self.options.as_text or not self.matching(r"\d\d").any():
             return None
+        like = self.matching(f"^{DATE}$")
         if not like.any():
-            if self.name in self.options.searched:
+            if self.name in self.options.searched or (self.among(list(self.options.keep)) & self.present).any():
                 return None
             return self._as_short_dates() if self.all_match(f"^{SHORT_DATE}$") else self._as_times_of_day()
         strays = self.present & ~like
@@ -223,17 +224,21 @@ class _Column:
     def _as_times_of_day(self) -> pa.Array | None:
         if not self.all_match(f"^{TIME_OF_DAY}$") or self.all_match(r"^1:\d\d$"):
             return None  # 1:10 and 1:20 are dilutions
+        if self.present.sum() <= min(_FEW_TIMES, self.counts[self.present].sum() / 3):
+            return None  # a few times that recur, as those of shifts do, are categories
         self.note("was read as times of day, in hours since midnight")
         return self.expand(pa.array([hours_since_midnight(cell) for cell in self.listed(self.present)]))
 
     def as_text(self, numbers_use_na: Callable[[], bool]) -> pa.ChunkedArray:
         absent = ["", *(self.options.missing or ())]
         if self.options.missing is None:
-            absent += [*ERRORS, *self._signs_for_no_answer(numbers_use_na)]
+            absent += [*ERRORS.difference(self.options.keep), *self._signs_for_no_answer(numbers_use_na)]
         is_absent = pc.is_in(self.cells, pa.array(absent, self.cells.type))
         if self.options.missing is None and self.grid.quotes_text:
             is_absent = pc.or_(is_absent, pc.equal(self.written, "NA"))
         self._note_near_twins()
+        if not pc.any(is_absent).as_py() and self.cells.equals(self.written):
+            return self.column
         return pc.if_else(is_absent, None, self.cells).take(self.written_codes)
 
     def _signs_for_no_answer(self, numbers_use_na: Callable[[], bool]) -> list[str]:
@@ -244,19 +249,17 @@ class _Column:
         if not signs:
             return []
         levels = {cell.casefold() for cell in self.listed(self.present)} if self.present.sum() <= 8 else set()
-        if levels in _YES_AND_NO:
-            absent = signs
-        else:
-            absent = [sign for sign in signs if sign in _NO_ANSWER and len(levels) == 2]
-            if "NA" in signs and not self.all_match("^[A-Z]{2,5}$") and numbers_use_na():
-                absent.append("NA")
+        absent = {sign for sign in signs if levels in _YES_AND_NO or (sign in _NO_ANSWER and len(levels) == 2)}
+        absent.difference_update(self.options.keep)
+        if "NA" in signs and not self.all_match("^[A-Z]{2,5}$") and numbers_use_na():
+            absent.add("NA")
         for sign in signs:
             if sign in absent:
                 verdict = "was read as missing. If it is a category, set missing to an empty list"
             else:
                 verdict = "was kept as a category. If it means missing, list it under missing"
             self.options.notes.append(f"{sign} in column {self.name!r} {verdict}.")
-        return absent
+        return list(absent)
 
     def _note_near_twins(self) -> None:
         """Point out male beside Male. They are not merged, since letter case can carry meaning (Aa and aa)."""
@@ -275,7 +278,7 @@ def typed(names: dict[int, str], grid: Grid, options: ReadOptions) -> Iterator[p
         yield from columns.values()
         return
     as_written = grid.as_written
-    texts = {at: _Column(names[at], column, grid, options) for at, column in columns.items() if is_text(column)}
+    texts = {at: _Column(names[at], at, grid, options) for at, column in columns.items() if is_text(column)}
     marks = grid.decimal_marks.union(*(text.decimal_marks for text in texts.values()))
 
     @cache

@@ -39,7 +39,8 @@ def open_delimited(data: bytes, options: ReadOptions) -> Delimited:
     if re.match(rb"\s*(<!doctype|<html|<\?xml|version https://git-lfs)", data[:200], re.IGNORECASE):
         raise options.error(1, "this is a web page or a pointer to a file, not a table. Download the raw file.")
     separator = _separator(data, options)
-    return Delimited(data, encoding, separator, _quote(data, separator))
+    quotes_are_text = any(text.startswith("'") for text in [*options.columns, *options.keep])
+    return Delimited(data, encoding, separator, '"' if quotes_are_text else _quote(data, separator))
 
 
 def _quote(data: bytes, separator: str) -> str:

@@ -20,6 +20,7 @@ from revimp.reading.options import ReadOptions
 EXACT_BELOW = 2**53
 TEXT = pa.large_string()
 _MB = 1024**2
+_SCANNED_AT_ONCE = 128 * 1024  # bytes; more would leave the processor's cache
 _BATCH_CELLS = 200_000
 _MOST_MISFITS = 200
 _NO_MARK = "\x01"  # as Arrow's decimal mark, it leaves every fraction as text
@@ -37,6 +38,13 @@ class Grid:
     decimal_marks: set[str] = field(default_factory=set)  # those that converted columns have shown
     quotes_text: bool = False  # as R does, so that a bare NA is missing and a quoted one is not
     misfits: dict[int, InputError] = field(default_factory=dict)  # by row: too few or too many cells for data
+    _encoded: dict[int, pa.DictionaryArray] = field(default_factory=dict)
+
+    def encoded(self, position: int) -> pa.DictionaryArray:
+        """A column of text as its distinct cells and their codes, which the search for totals and the typer share."""
+        if position not in self._encoded:
+            self._encoded[position] = self.columns[position].dictionary_encode().combine_chunks()
+        return self._encoded[position]
 
     def drop_blank_rows(self) -> None:
         """Arrow keeps rows of bare separators, which `line_of` does not count."""
@@ -55,6 +63,7 @@ class Grid:
             self.columns = self.as_written()
             self.drop_blank_rows()
         self.columns = [column.take(kept) for column in self.columns]
+        self._encoded.clear()
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
@@ -193,21 +202,21 @@ def _mask_leading_zeros(data: bytes, separator: str) -> np.ndarray | None:
 
     Arrow would take these codes for numbers. NUL makes it leave their columns as text, and occurs nowhere else.
     """
-    characters, masked = np.frombuffer(data, np.uint8), None
-    openers = list(f"{separator}\r\n\t \"'".encode())
-    for start in range(0, len(characters), _MB // 4):
-        part = characters[start : start + _MB // 4 + 2]
+    characters, candidates = np.frombuffer(data, np.uint8), [np.empty(0, int)]
+    for start in range(0, len(characters), _SCANNED_AT_ONCE):
+        part = characters[start : start + _SCANNED_AT_ONCE + 2]
         may_start = part[:-2] <= ord("-")  # signs, quotes, commas and white space
         if separator > "-":
             may_start |= part[:-2] == ord(separator)
-        zeros = start + 1 + np.flatnonzero(may_start & (part[1:-1] == ord("0")) & (part[2:] >= ord("0")))
-        if not len(zeros):
-            continue
-        signed = np.isin(characters[zeros - 1], list(b"+-"))
-        is_code = np.isin(characters[zeros - 1 - signed], openers) & np.isin(
-            characters[zeros + 1], list(b"0123456789xX")
-        )
-        if is_code.any():
-            masked = characters.copy() if masked is None else masked
-            masked[zeros[is_code]] = 0
+        may_start &= part[1:-1] == ord("0")
+        may_start &= part[2:] >= ord("0")
+        candidates.append(start + 1 + may_start.nonzero()[0])
+    zeros = np.concatenate(candidates)
+    signed = np.isin(characters[zeros - 1], list(b"+-"))
+    starts_a_cell = np.isin(characters[zeros - 1 - signed], list(f"{separator}\r\n\t \"'".encode()))
+    zeros = zeros[starts_a_cell & np.isin(characters[zeros + 1], list(b"0123456789xX"))]
+    if not len(zeros):
+        return None
+    masked = characters.copy()
+    masked[zeros] = 0
     return masked

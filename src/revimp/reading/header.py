@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from revimp.reading.dates import DATE, TIME_OF_DAY
@@ -36,7 +37,7 @@ def is_header(line: int, cells: Sequence[str], below: Sequence[Sequence[str]], o
     columns = [under(position) for position in range(len(cells))]
     words = [(cell, column) for cell, column in zip(cells, columns, strict=True) if _is_word(cell, options)]
     recurring = sum(cell in column for cell, column in words)
-    has_values = any(map(_is_value, cells))
+    has_values = any(map(is_value, cells))
     if has_values and options.row_names:
         return not cells[0] or _numbers_the_units(cells, below)
     if has_values:
@@ -68,14 +69,15 @@ def is_header(line: int, cells: Sequence[str], below: Sequence[Sequence[str]], o
     return verdict
 
 
-def _is_value(cell: str) -> bool:
+@lru_cache(maxsize=1024)
+def is_value(cell: str) -> bool:
     """A number, a date or a time of day."""
     number = parse(cell)
     return bool(number.known_unit or not number.unit if number else re.fullmatch(f"{DATE}|{TIME_OF_DAY}", cell))
 
 
 def _is_word(cell: str, options: ReadOptions) -> bool:
-    return cell not in MISSING and cell not in (options.missing or ()) and not _is_value(cell)
+    return cell not in MISSING and cell not in (options.missing or ()) and not is_value(cell)
 
 
 def _holds_values(column: Sequence[str], options: ReadOptions) -> bool:
@@ -107,8 +109,8 @@ def _numbers_the_units(cells: Sequence[str], below: Sequence[Sequence[str]]) -> 
 
 def _values_are_names(cells: Sequence[str], columns: Sequence[Sequence[str]]) -> bool | None:
     """Numbers and dates can be names, if they run in order as years or wavelengths do. None if it is unclear."""
-    values = [cell for cell in cells if _is_value(cell)]
-    under = [column for cell, column in zip(cells, columns, strict=True) if _is_value(cell)]
+    values = [cell for cell in cells if is_value(cell)]
+    under = [column for cell, column in zip(cells, columns, strict=True) if is_value(cell)]
     if not any(map(is_number, values)):  # dates above numbers
         return all(any(map(is_number, column)) for column in under)
     if not cells[0] and all(columns[0]) and len(set(columns[0])) == len(columns[0]):  # the corner above row names

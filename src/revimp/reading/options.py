@@ -24,6 +24,7 @@ class ReadOptions:
     names: Sequence[str] = ()
     member: str | None = None
     searched: Sequence[str] = ()
+    keep: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
 
     def error(self, line: int | None, message: str) -> InputError:

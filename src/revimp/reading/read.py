@@ -37,6 +37,7 @@ def read_table(
     names: Iterable[str] | None = None,
     member: str | None = None,
     searched: Iterable[str] = (),
+    keep: Iterable[str] = (),
 ) -> pd.DataFrame:
     """Read delimited text, a workbook, Parquet, Feather, ARFF, or a file of R, Stata, SPSS or SAS.
 
@@ -60,6 +61,7 @@ def read_table(
     names: the columns' names, for a file without a header. With `header=True` they replace the file's.
     member: the table to take from a zip or R file that holds several.
     searched: columns to be searched for patterns. Times of day and two-digit years stay as written there.
+    keep: texts that the caller refers to. They stay as written, even if they look like a total, a time or no answer.
     """
     listed = None if missing is None else [str(each).strip() for each in missing]
     options = ReadOptions(
@@ -76,6 +78,7 @@ def read_table(
         names=tuple(names or ()),
         member=member,
         searched=tuple(searched),
+        keep=tuple(keep),
     )
     if decimal not in (None, ".", ","):
         raise options.error(None, f"{decimal!r} is not a decimal mark. Set decimal to '.' or ','.")

@@ -1,48 +1,82 @@
 """Rows that are no data: totals, means and the like, and footnotes.
 
-A label alone does not settle it, since Total is also a company, Average a rating and SD a state. The row's numbers,
-its empty cells or its place must agree. docs/files.md gives the rules.
+A label alone does not settle it, since Total is also a company, mean a way to impute and SD a state. The row's numbers
+or its empty cells must agree. docs/files.md gives the rules.
 """
 
+import math
 import re
 import warnings
-from bisect import bisect_left
-from collections import defaultdict
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from revimp.reading.dates import DATE
-from revimp.reading.grid import Grid, is_blank, is_text, stripped
-from revimp.reading.numbers import MISSING, is_number, marks_in, parse
+from revimp.reading.grid import TEXT, Grid, is_blank, is_text
+from revimp.reading.header import is_value
+from revimp.reading.numbers import MISSING, is_number, marks_in, plain_pattern
 from revimp.reading.options import ReadOptions
 
-_TOTAL = r"(grand |sub-? ?|overall |column )?totals?|sum|summe|gesamt|insgesamt|totale|totaal|合計|合计|总计"
-_SURE = rf"{_TOTAL}|mean|median|avg|mittelwert|moyenne"
-_POSSIBLE = r"average|overall|all|.+ (sub)?total|(sub)?total .+"
+_TOTAL = r"(grand |sub-? ?|overall |column )?totals?|sums?|summe|gesamt|insgesamt|totale|totaal|合計|合计|总计"
+_MEAN = r"means?|medians?|averages?|avg|mittelwert|durchschnitt|moyenne|promedio"
 _SPREAD = r"s\.?d|s\.?e\.?m?|std?\.? ?(dev|deviation|err|error)|std|standard (deviation|error)|var|variance"
-_FURTHER = rf"{_SPREAD}|min|minimum|max|maximum|n|count|range|iqr|cv"
-_ANY = f"{_SURE}|{_POSSIBLE}|{_FURTHER}"
+_WORDS = {
+    "total": _TOTAL,
+    "mean": _MEAN,
+    "spread": _SPREAD,
+    "phrase": rf"(\S+ ){{0,3}}({_TOTAL}|{_MEAN}|overall|all)( \S+){{0,3}}",  # North total, All sites
+    "other": r"min|minimum|max|maximum|n|count|range|iqr|cv",
+}
 _LABEL = r"(?i)^\s*(?:{})(?: ?\(.*\))?[\s.:*]*$"
+_ANY_LABEL = _LABEL.format("|".join(_WORDS.values()))
 _NAMED_NOTE = r"(?i)^\W*((data )?sources?|(foot)?notes?|n\.?b\.?|abbreviations?|legend|quelle)\s*:"
 _MARKED_NOTE = r"^\s*([*†‡§#©¹²³⁴]+\s*[^\d\s]|\(?[a-z1-9]\) )"
 _COLUMNS_CHECKED, _ROWS_CHECKED = 12, 10
+
+
+def _count(table: np.ndarray, axis: int) -> np.ndarray:
+    return np.sum(~np.isnan(table), axis)
+
+
+def _standard_error(table: np.ndarray, axis: int) -> np.ndarray:
+    return np.nanstd(table, axis, ddof=1) / np.sqrt(_count(table, axis))
+
+
+_STATISTICS: dict[str, list[Callable[..., np.ndarray]]] = {
+    "total": [np.nansum, np.nanmean],
+    "mean": [np.nanmean, np.nanmedian],
+    "spread": [partial(np.nanstd, ddof=1), np.nanstd, _standard_error, partial(np.nanvar, ddof=1)],
+    "phrase": [np.nansum, np.nanmean],
+    "other": [np.nanmin, np.nanmax, _count],
+}
+
+
+class _RowLabel(NamedTuple):
+    """A text that may mark summaries, with its key in `_WORDS`, its column's position and its rows."""
+
+    text: str
+    kind: str
+    position: int
+    rows: np.ndarray
 
 
 def leave_out_summaries(grid: Grid, options: ReadOptions) -> None:
     """Remove summaries and footnotes, with a note. Any other row that does not line up with the header is refused."""
     left_out = _footnotes(grid) if grid.as_written else {}
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # the mean of an empty column is NaN
-        left_out |= _Summaries(grid, set(left_out), options).find()
+        left_out |= _Summaries(grid, list(left_out), options).find()
+    left_out = {row: text.strip() for row, text in left_out.items() if text.strip() not in options.keep}
     for row, error in grid.misfits.items():
         if row not in left_out:
             raise error
     if not left_out:
         return
-    shown = [f"line {grid.line_of(row)} ({label.strip()[:40]!r})" for row, label in sorted(left_out.items())[:8]]
+    shown = [f"line {grid.line_of(row)} ({text[:40]!r})" for row, text in sorted(left_out.items())[:8]]
     more = f" and {len(left_out) - len(shown):,} more" if len(left_out) > len(shown) else ""
     options.notes.append(f"Left out as a total, another summary or a footnote: {', '.join(shown)}{more}.")
     grid.remove_rows(list(left_out))
@@ -50,9 +84,9 @@ def leave_out_summaries(grid: Grid, options: ReadOptions) -> None:
 
 def note_unlabelled_total(frame: pd.DataFrame, options: ReadOptions) -> None:
     """Two or more sums of several numbers each must agree, which chance does not bring about."""
-    columns = [column.to_numpy() for _, column in frame.iloc[:, -6:].select_dtypes("number").items()]
+    columns = [column.to_numpy() for _, column in frame.iloc[:, -6:].items() if column.dtype.kind in "if"]
     with np.errstate(all="ignore"):
-        sums = [each for each in columns if each[-1] and np.isclose(np.nansum(each[:-1]), each[-1], rtol=1e-3)]
+        sums = [each for each in columns if each[-1] and math.isclose(np.nansum(each[:-1]), each[-1], rel_tol=1e-3)]
     if sum(np.count_nonzero(each[:-1]) > 3 for each in sums) >= max(2, len(columns) / 2):
         options.notes.append("The last row equals the sums of the rows above it. If it is a total, delete it.")
 
@@ -62,17 +96,13 @@ def _cell(column: pa.ChunkedArray, row: int) -> str:
     return "" if value is None else str(value).strip()
 
 
-def _is_label(pattern: str, cell: str) -> bool:
-    return re.match(_LABEL.format(pattern), cell) is not None
-
-
 def _holds_values(column: pa.ChunkedArray) -> bool:
     """Whether the column starts with numbers or dates, but for labels."""
     if not is_text(column):
         return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-    cells = [cell for cell in stripped(column[:30]).drop_null().to_pylist() if cell not in MISSING]
-    cells = [cell for cell in cells if not _is_label(_ANY, cell)]
-    return 2 * sum(bool(parse(cell) or re.fullmatch(DATE, cell)) for cell in cells) > len(cells)
+    counts = Counter(cell.strip() for cell in column[:30].to_pylist() if cell)
+    cells = [cell for cell in counts if cell not in MISSING and not re.match(_ANY_LABEL, cell)]
+    return 2 * sum(counts[cell] for cell in cells if is_value(cell)) > sum(counts[cell] for cell in cells)
 
 
 def _footnotes(grid: Grid) -> dict[int, str]:
@@ -89,168 +119,211 @@ def _footnotes(grid: Grid) -> dict[int, str]:
         if re.match(_NAMED_NOTE, cell) or (alone[row] and re.match(_MARKED_NOTE, cell)):
             found[row] = cell
 
-    # Under the table, any prose is a footnote, unless the first column holds such prose itself.
+    def is_prose(row: int) -> bool:
+        """Whether the row holds text unlike the first column's own, and no numbers beside it."""
+        cell, rest = _cell(first, row), [_cell(column, row) for column in others]
+        if not alone[row] and (row not in grid.misfits or any(map(is_number, rest))):
+            return False
+        if _holds_values(first[:row]):
+            return len(cell.split()) > 2 or bool(others and re.search(r"[^\W\d_]{3}", cell))
+        data_rows = [above for above in range(min(row, 30)) if not (alone[above] or above in grid.misfits)]
+        most_words = max((len(_cell(first, above).split()) for above in data_rows), default=1)
+        return bool(others and (len(cell.split()) > most_words + 1 or re.match(_MARKED_NOTE, cell)))
+
     for row in range(len(first) - 1, 0, -1):
-        cell = _cell(first, row)
-        if row not in found and not re.match(_NAMED_NOTE, cell):
-            if row in grid.misfits:
-                stands_apart = alone[row] or not any(is_number(_cell(column, row)) for column in others)
-                usual_words = 2
-            else:
-                stands_apart = alone[row]
-                usual_words = max(2, *(len(_cell(first, above).split()) + 1 for above in range(min(row, 30))))
-            is_prose = len(cell.split()) > usual_words or (row in grid.misfits and re.match(_MARKED_NOTE, cell))
-            is_no_value = others and re.search(r"[^\W\d_]{3}", cell) and _holds_values(first[:row])
-            if not stands_apart or not (is_prose or is_no_value) or (not others and not _holds_values(first)):
-                break
-        found[row] = cell
+        if not (row in found or re.match(_NAMED_NOTE, _cell(first, row)) or is_prose(row)):
+            break
+        found[row] = _cell(first, row)
     return found
 
 
-def _labelled_rows(columns: list[pa.ChunkedArray]) -> dict[tuple[int, str], list[int]]:
-    """The rows of each label that may mark a summary, by its column's position and the label."""
-    counted = {position: pc.value_counts(column) for position, column in enumerate(columns) if is_text(column)}
-    cells = pa.chunked_array([each.field("values") for each in counted.values()], pa.large_string()).combine_chunks()
-    labels = pc.unique(cells.filter(pc.match_substring_regex(cells, _LABEL.format(_ANY))))
-    if not len(labels):
-        return {}
-    found = {}
-    for position, counts in counted.items():
-        kept = [
-            each["values"]
-            for each in counts.filter(pc.is_in(counts.field("values"), labels)).to_pylist()
-            # N, SD and the like never recur, and a subtotal needs rows to sum up.
-            if each["counts"] <= (1 if _is_label(_FURTHER, each["values"]) else len(columns[0]) // 3 + 1)
-        ]
-        if kept:
-            places = pc.index_in(columns[position], pa.array(kept, pa.large_string())).fill_null(-1).to_numpy()
-            rows = np.flatnonzero(places >= 0)
-            for place, at in pd.Series(rows).groupby(places[rows]).indices.items():
-                found[position, kept[place]] = rows[at].tolist()
-    return found
+def _labels(grid: Grid) -> list[_RowLabel]:
+    """The labels in all columns of text, the most frequent first."""
+    columns = {position: grid.encoded(position) for position, column in enumerate(grid.columns) if is_text(column)}
+    cells = pa.chunked_array([column.dictionary for column in columns.values()], TEXT).combine_chunks()
+    # One search for all columns, since Arrow compiles the pattern for each.
+    is_label = pc.match_substring_regex(cells, _ANY_LABEL).to_numpy(zero_copy_only=False)
+    ends = np.cumsum([len(column.dictionary) for column in columns.values()], dtype=int)
+    labels = []
+    for (position, column), matches in zip(columns.items(), np.split(is_label, ends), strict=False):
+        if not matches.any():
+            continue
+        codes = column.indices.fill_null(len(matches)).to_numpy()
+        labelled = np.flatnonzero(np.append(matches, False)[codes])
+        labelled = labelled[np.argsort(codes[labelled], kind="stable")]
+        for rows in np.split(labelled, np.flatnonzero(np.diff(codes[labelled])) + 1):
+            text = column.dictionary[codes[rows[0]]].as_py()
+            kind = next((kind for kind, words in _WORDS.items() if re.match(_LABEL.format(words), text)), "phrase")
+            if len(rows) <= len(codes) // 3 + 1:  # a subtotal needs rows to sum up
+                labels.append(_RowLabel(text, kind, position, rows))
+    return sorted(labels, key=lambda label: -len(label.rows))
 
 
 class _Summaries:
     """The search for the labelled summary rows of one table."""
 
-    def __init__(self, grid: Grid, footnotes: set[int], options: ReadOptions) -> None:
-        self.columns, self.footnotes, self.options = grid.columns, footnotes, options
+    def __init__(self, grid: Grid, footnotes: list[int], options: ReadOptions) -> None:
+        self.grid, self.options, self.labels = grid, options, _labels(grid)
         self.length = len(grid.columns[0])
-        self.labelled = _labelled_rows(grid.columns)
-        self.single = {rows[0]: key for key, rows in self.labelled.items() if len(rows) == 1}
         self.found: dict[int, str] = {}
+        self.is_left_out = np.zeros(self.length, bool)
+        self.is_left_out[footnotes] = True
+        # By a column's position, the rows that have a label there or are footnotes.
+        self.is_marked = {position: self.is_left_out.copy() for position in {each.position for each in self.labels}}
+        for label in self.labels:
+            self.is_marked[label.position][label.rows] = True
 
     def find(self) -> dict[int, str]:
-        for (position, label), rows in sorted(self.labelled.items(), key=lambda item: -len(item[1])):
-            if self._are_summaries(position, label, rows):
-                self.found.update(dict.fromkeys(rows, label))
-        for row in [*sorted(self.single), *sorted(self.single, reverse=True)] if self.found else ():
-            if row not in self.found and self._continues_block(row):
-                self.found[row] = self.single[row][1]
+        for label in self.labels:
+            if self._marks_summaries(label):
+                self._leave_out(label)
+        in_order = sorted(self.labels, key=lambda label: label.rows[0])
+        for label in [*in_order, *reversed(in_order)] if self.found else ():
+            if label.rows[0] not in self.found and self._continues_summaries(label):
+                self._leave_out(label)
+        for label in self.labels:
+            if label.rows[0] not in self.found and self._looks_like_a_summary(label):
+                self.options.notes.append(
+                    f"Line {self.grid.line_of(label.rows[0])} ({label.text.strip()!r}) was kept as data, since its "
+                    "numbers do not sum up the others. If it is a summary, delete it."
+                )
         return self.found
 
-    def _are_summaries(self, position: int, label: str, rows: list[int]) -> bool:
-        checked = rows[:_ROWS_CHECKED]
-        leads = all(not _cell(column, row) for row in checked for column in self.columns[:position])
-        if leads and self._value_columns[position] and self._number_columns(position):
-            return len(rows) == 1 or _is_label(_SURE, label)
-        if not _is_label(f"{_SURE}|{_POSSIBLE}", label):
-            return False
-        if _is_label(_SURE, label):
-            texts = [each for at, each in enumerate(self.columns) if at != position and not self._value_columns[at]]
-            cells = {_cell(column, row) for column in texts for row in checked} - {"", "-", label.strip()}
-            bare = all(map(is_number, cells))
-            if bare and len(rows) == 1 and self._at_an_edge(rows[0]) and len(self.columns) > 1:
-                return True
-            if not cells and any(is_blank(column).mean() < len(rows) / self.length + 0.05 for column in texts):
-                return True
-        return all(self._sums_up(position, row, alone=len(rows) == 1) for row in checked)
+    def _leave_out(self, label: _RowLabel) -> None:
+        self.found.update(dict.fromkeys(label.rows.tolist(), label.text))
+        self.is_left_out[label.rows] = True
 
-    def _at_an_edge(self, row: int) -> bool:
-        """Whether only labelled rows and footnotes lie above the row, or below it."""
-        return any(
-            all(other in self.single or other in self.footnotes for other in side)
-            for side in (range(row), range(row + 1, self.length))
-        )
-
-    def _continues_block(self, row: int) -> bool:
-        """SD, Min and the like are summaries only beside another."""
-        position, label = self.single[row]
-        if row - 1 in self.found and all(at in self.single or at in self.footnotes for at in range(row, self.length)):
-            return True
-        if row - 1 not in self.found and row + 1 not in self.found:
-            return False
-        own, table = self._numbers(position, row, row + 1)[0], self._unlabelled(position, 0, self.length)
-        counts = np.sum(~np.isnan(table), axis=0)
-        if _is_label(_SPREAD, label):
-            deviation = np.nanstd(table, axis=0, ddof=1)
-            statistics = [deviation, np.nanstd(table, axis=0), deviation / np.sqrt(counts), deviation**2]
-        else:
-            statistics = [np.nanmin(table, axis=0, initial=np.inf), np.nanmax(table, axis=0, initial=-np.inf), counts]
-        return any(_share_agreeing(own, statistic) >= 0.75 for statistic in statistics)
-
-    def _sums_up(self, position: int, row: int, *, alone: bool) -> bool:
-        """Whether the row holds the sums or means of the run of rows above it, of that below it, or of all."""
-        bounds = self._bounds[position]
-        place, at_an_edge = bisect_left(bounds, row), self._at_an_edge(row)
-        spans = [(bounds[place - 1] + 1, row), (row + 1, bounds[place + 1])]
-        if at_an_edge or (alone and len(self.single) <= _ROWS_CHECKED):
-            spans.append((0, self.length))
-        own = self._numbers(position, row, row + 1)[0]
-        for start, stop in spans:
-            table = self._unlabelled(position, start, stop, without=row)
-            telling = np.sum(np.abs(table) > 0, axis=0) > 1
-            if _share_agreeing(own[telling], np.nansum(table[:, telling], axis=0)) >= (0.25 if alone else 0.5):
-                return True
-            # Amid the table, one row of whole numbers could match by chance.
-            if telling.any() and (not alone or at_an_edge or (own % 1 > 0).any()):
-                varying = np.nanstd(table, axis=0) > 1e-9 * np.abs(own)
-                centres = (np.nanmean(table[:, varying], axis=0), np.nanmedian(table[:, varying], axis=0))
-                if any(_share_agreeing(own[varying], centre) > 0.75 for centre in centres):
+    def _marks_summaries(self, label: _RowLabel) -> bool:
+        is_plain, starts_its_rows = label.kind in ("total", "mean"), self._starts_its_rows(label)
+        if starts_its_rows:
+            if self._value_columns[label.position] and sum(self._value_columns) > 1:
+                if is_plain or self._at_an_edge(label):
                     return True
-        return False
+            elif is_plain and self._lacks_text(label):
+                return True
+        allowed = 0.1 if label.kind == "total" and starts_its_rows and not self.options.row_names else 0.01
+        if label.kind != "other" and self._chance(label) * len(self.labels) < allowed:
+            return True
+        is_bare = self._looks_like_a_summary(label) and all(map(is_number, self._other_text(label)))
+        return is_bare and self._roughly_agrees(label)
+
+    def _continues_summaries(self, label: _RowLabel) -> bool:
+        """Beside another summary, less evidence is enough."""
+        rows = label.rows[:_ROWS_CHECKED].tolist()
+        if not all(row - 1 in self.found or row + 1 in self.found for row in rows):
+            return False
+        ends_the_table = rows[0] - 1 in self.found and self.is_marked[label.position][rows[0] :].all()
+        return ends_the_table or self._chance(label) < math.inf
+
+    def _looks_like_a_summary(self, label: _RowLabel) -> bool:
+        """A Total or Mean that starts the first or last row. In a weight matrix, that names an input."""
+        if label.kind not in ("total", "mean") or self.options.row_names or len(self.grid.columns) < 2:
+            return False
+        return self._at_an_edge(label) and self._starts_its_rows(label) and label.text.strip() not in self.options.keep
+
+    def _starts_its_rows(self, label: _RowLabel) -> bool:
+        before = self.grid.columns[: label.position]
+        return not any(_cell(column, row) for row in label.rows[:_ROWS_CHECKED] for column in before)
+
+    def _at_an_edge(self, label: _RowLabel) -> bool:
+        """Whether the label occurs once, with only labelled rows and footnotes above it, or below it."""
+        is_marked, row = self.is_marked[label.position], label.rows[0]
+        return len(label.rows) == 1 and bool(is_marked[:row].all() or is_marked[row:].all())
+
+    def _other_columns_of_text(self, label: _RowLabel) -> list[pa.ChunkedArray]:
+        columns = enumerate(self.grid.columns)
+        return [
+            column for position, column in columns if not (self._value_columns[position] or position == label.position)
+        ]
+
+    def _other_text(self, label: _RowLabel) -> set[str]:
+        cells = {
+            _cell(column, row) for column in self._other_columns_of_text(label) for row in label.rows[:_ROWS_CHECKED]
+        }
+        return cells - {"", "-", label.text.strip()}
+
+    def _lacks_text(self, label: _RowLabel) -> bool:
+        """Whether the label is all the text of its rows, though a column has some in nearly all others."""
+        if self._other_text(label):
+            return False
+        unmarked = ~self.is_marked[label.position]
+        return any(is_blank(column)[unmarked].mean() < 0.05 for column in self._other_columns_of_text(label))
+
+    def _roughly_agrees(self, label: _RowLabel) -> bool:
+        """A total may count rows that are not shown, and a mean may be weighted."""
+        own, others = self._numbers[label.rows[0]], self._numbers[~self.is_marked[label.position]]
+        if not len(others):
+            return False
+        largest, sums = np.nanmax(others, 0), np.nansum(others, 0)
+        is_large = (sums > 2 * largest) & (own > np.sqrt(largest * sums))
+        is_off_centre = np.abs(own - np.nanmean(others, 0)) > np.nanstd(others, 0) / 4
+        return (label.kind == "total" and is_large.any()) or not is_off_centre.any()
+
+    def _chance(self, label: _RowLabel) -> float:
+        """How likely rows of data would agree so well with the statistics of others. Infinite if a row does not."""
+        chance = 1.0
+        for row in label.rows[:_ROWS_CHECKED]:
+            chance *= min(
+                (
+                    self._chance_of_agreeing(self._numbers[row], statistic(rows, 0), statistic is np.nansum)
+                    for rows in self._rows_summed_up(label, row)
+                    for statistic in _STATISTICS[label.kind]
+                ),
+                default=math.inf,
+            )
+            if chance == math.inf:
+                break
+        return chance
+
+    def _rows_summed_up(self, label: _RowLabel, row: int) -> list[np.ndarray]:
+        """The numbers of the unlabelled run above the row, of that below it, and of all other rows."""
+        starts, stops = self._runs[label.position]
+        below = np.searchsorted(starts, row)
+        tables = [self._numbers[starts[run] : stops[run]] for run in (below - 1, below) if 0 <= run < len(starts)]
+        if len(starts) > 1 and (row > starts[-1] or row < starts[0] or len(starts) <= _ROWS_CHECKED):
+            counted = ~self.is_left_out
+            counted[: starts[0]] = counted[stops[-1] :] = counted[label.rows] = False
+            tables.append(self._numbers[counted])
+        return [table for table in tables if len(table) > 1]
+
+    def _chance_of_agreeing(self, own: np.ndarray, statistic: np.ndarray, is_sum: bool) -> float:
+        """A total's row may hold rates beside its sums, so a quarter of its numbers is enough."""
+        decimals = sum(np.abs(np.round(own, places) - own) > 1e-9 for places in range(5))
+        tolerance = np.maximum(0.5 / 10.0**decimals + 1e-9, 1e-3 * np.abs(own) * is_sum)
+        agrees, count = np.abs(statistic - own) <= tolerance, int(np.isfinite(own).sum())
+        if not agrees.any() or agrees.sum() < count * (0.25 if is_sum else 0.75):
+            return math.inf
+        centre, spread = self._centre_and_spread
+        chances = np.minimum(1, tolerance / np.maximum(spread, np.abs(own - centre)))
+        return math.comb(count, int(agrees.sum())) * float(np.prod(chances[agrees]))
 
     @cached_property
-    def _bounds(self) -> dict[int, list[int]]:
-        """By position, the rows with a label there, between the two ends of the table."""
-        rows: dict[int, list[int]] = defaultdict(list)
-        for (position, label), each in self.labelled.items():
-            rows[position] += each if _is_label(f"{_SURE}|{_POSSIBLE}", label) else []
-        return {position: [-1, *sorted(each), self.length] for position, each in rows.items()}
+    def _runs(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """By a column's position, where its runs of unlabelled rows start and stop."""
+        changes = {at: np.flatnonzero(np.diff(mask, prepend=True, append=True)) for at, mask in self.is_marked.items()}
+        return {position: (rows[::2], rows[1::2]) for position, rows in changes.items()}
+
+    @cached_property
+    def _centre_and_spread(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.nanmedian(self._numbers, 0), np.nanstd(self._numbers, 0)
 
     @cached_property
     def _value_columns(self) -> list[bool]:
-        return [_holds_values(column) for column in self.columns]
+        return [_holds_values(column) for column in self.grid.columns]
 
-    def _number_columns(self, label_position: int) -> list[int]:
-        positions = [at for at, holds in enumerate(self._value_columns) if holds and at != label_position]
-        return positions[-_COLUMNS_CHECKED:]
-
-    def _unlabelled(self, label_position: int, start: int, stop: int, without: int = -1) -> np.ndarray:
-        """As `_numbers`, without the rows that are or may be summaries."""
-        keep = [
-            not (row == without or row in self.single or row in self.found or row in self.footnotes)
-            for row in range(start, stop)
-        ]
-        return self._numbers(label_position, start, stop)[keep]
-
-    def _numbers(self, label_position: int, start: int, stop: int) -> np.ndarray:
-        """These rows of some number columns. What is no number is NaN."""
-        positions = self._number_columns(label_position)
-        table = np.empty((stop - start, len(positions)))
-        for place, position in enumerate(positions):
-            column = self.columns[position]
-            if is_text(column):
-                mark = self.options.decimal or min(marks_in(column[:30].drop_null().to_pylist()), default=".")
-                numbers = [parse((cell or "").strip()) for cell in column[start:stop].to_pylist()]
-                table[:, place] = [float(each.readings.get(mark, "nan")) if each else np.nan for each in numbers]
-            else:
-                table[:, place] = column[start:stop].to_numpy()
-        return table
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        """The last few number columns. What is no number is NaN."""
+        columns = [column for column, holds in zip(self.grid.columns, self._value_columns, strict=True) if holds]
+        numbers = [_as_floats(column, self.options.decimal) for column in columns[-_COLUMNS_CHECKED:]]
+        return np.array(numbers, float).reshape(-1, self.length).T
 
 
-def _share_agreeing(own: np.ndarray, statistic: np.ndarray) -> float:
-    """The share of a row's numbers that equal the statistic, as far as their decimals tell."""
-    rounded = np.any([np.abs(np.round(statistic, decimals) - own) < 1e-9 for decimals in (1, 2, 3, 4)], axis=0)
-    agrees = np.isclose(statistic, own, rtol=1e-3, atol=0) | (rounded & (own % 1 > 0))
-    return agrees.sum() / max(np.isfinite(own).sum(), 1)
+def _as_floats(column: pa.ChunkedArray, decimal: str | None) -> np.ndarray:
+    """A quick reading that ignores units and thousands marks."""
+    if is_text(column):
+        mark = decimal or min(marks_in(column[:30].drop_null().to_pylist()), default=".")
+        digits = pc.replace_substring_regex(column, rf"^[^-\d{mark}]+|\D+$|[ '{',' if mark == '.' else '.'}]", "")
+        digits = pc.replace_substring(digits, ",", ".")
+        column = pc.if_else(pc.match_substring_regex(digits, f"^{plain_pattern('.')}$"), digits, None)
+    return column.cast(pa.float64(), safe=False).to_numpy()

@@ -24,7 +24,7 @@ def with_test_rows(source: pd.DataFrame, table: Table, inputs: Inputs) -> pd.Dat
     # A few test rows may look like numbers in a column that the training rows show to be text.
     text = [name for name, column in source.items() if _holds(column) == "text"]
     file = table.split.file.model_copy(update={"as_text": [*table.split.file.as_text, *text]})
-    test = inputs.read(file, columns=list(source.columns))
+    test = inputs.read(file, **{**table.read_options(), "columns": list(source.columns)})
     with located(public_url(file.source)):
         require(test, source.columns)
         both = pd.DataFrame({name: _joined(source[name], test[name]) for name in source.columns})

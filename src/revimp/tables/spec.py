@@ -9,7 +9,7 @@ from pydantic import Field, FiniteFloat, JsonValue, field_validator, model_valid
 from revimp.reading.source import Input
 from revimp.sections import Cell, Function, Name, Names, Section
 from revimp.tables.expressions import parse_expression
-from revimp.tables.split_keys import DrawnSplit, RandomSplit, Split
+from revimp.tables.split_keys import ColumnSplit, DrawnSplit, RandomSplit, Split
 
 
 class BaseStep(Section):
@@ -23,6 +23,10 @@ class BaseStep(Section):
     def reads(self) -> list[str]:
         """The columns that must exist before the step."""
         return [self.column] if hasattr(self, "column") else list(getattr(self, "columns", None) or [])
+
+    def cells(self) -> list[Cell]:
+        """The values that the step looks for."""
+        return []
 
 
 class Select(BaseStep):
@@ -56,6 +60,9 @@ class Filter(BaseStep):
     at_least: float | None = Field(None, description="Keep values from here up.")
     at_most: float | None = Field(None, description="Keep values up to here.")
 
+    def cells(self) -> list[Cell]:
+        return [*(self.one_of or ()), *(self.none_of or ())]
+
 
 class Recode(BaseStep):
     """Replace values in a column; the others stay."""
@@ -63,6 +70,9 @@ class Recode(BaseStep):
     kind: Literal["recode"]
     column: str = Field(description="The column.")
     values: dict[Cell, Cell | None] = Field(description="Old value: new value, or null for missing.")
+
+    def cells(self) -> list[Cell]:
+        return list(self.values)
 
 
 class Repair(BaseStep):
@@ -75,6 +85,9 @@ class Repair(BaseStep):
 
     def reads(self) -> list[str]:
         return [*self.where, *self.set]
+
+    def cells(self) -> list[Cell]:
+        return list(self.where.values())
 
 
 class Extract(BaseStep):
@@ -255,6 +268,14 @@ class Table(Section):
         )
         return [self.target, by] if by else [self.target]
 
+    def read_options(self) -> dict[str, list[str]]:
+        """What the steps tell `read_table` about the file."""
+        cells = [cell for step in self.steps for cell in step.cells()]
+        if isinstance(self.split, ColumnSplit):
+            cells += self.split.test
+        named = [cell for cell in cells if isinstance(cell, str)]
+        return {"columns": self.expected_columns(), "searched": self.searched_columns(), "keep": named}
+
     def expected_columns(self) -> list[str]:
         """The columns that the study expects in the file."""
         made: set[str | None] = set()
@@ -265,11 +286,11 @@ class Table(Section):
         return list(dict.fromkeys(expected + [column for column in self.not_inputs if column not in made]))
 
     def searched_columns(self) -> list[str]:
-        """The columns that `extract` steps search, under their names in the file."""
+        """The columns that `extract` and `one_hot` steps take for text, under their names in the file."""
         searched: list[str] = []
         for step in reversed(self.steps):
-            if isinstance(step, Extract):
-                searched.append(step.column)
+            if isinstance(step, Extract | OneHot):
+                searched += step.reads()
             elif isinstance(step, Rename):
                 earlier = {new: old for old, new in step.columns.items()}
                 searched = [earlier.get(name, name) for name in searched]

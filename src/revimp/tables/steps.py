@@ -138,7 +138,7 @@ def _numbers(frame: pd.DataFrame, column: str) -> pd.Series:
 
 
 def _filter(frame: pd.DataFrame, step: Filter) -> pd.DataFrame:
-    require_values(frame[step.columns] if step.columns else frame, [*(step.one_of or ()), *(step.none_of or ())])
+    require_values(frame[step.columns] if step.columns else frame, step.cells())
     keep = pd.Series(True, index=frame.index)
     for name in step.columns or frame.columns:
         column = frame[name]
