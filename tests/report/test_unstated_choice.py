@@ -34,9 +34,8 @@ def test_the_paper_reproduces_if_the_task_is_regression(tmp_path):
 
     [table] = pd.read_csv(results / "tables.csv").itertuples()
     assert (table.verdict, table.p_value) == ("differs", 0.01)
-    assert re.fullmatch(
-        r"Ours are [2-5]\.\d to [2-5]\.\d times the published, in (nearly )?the same order\.", table.pattern
-    )
+    pattern = re.fullmatch(r"Ours are (.+) to (.+) times the published, in (nearly )?the same order\.", table.pattern)
+    assert 3 < float(pattern[1]) < float(pattern[2]) < 6
     variants = pd.read_csv(results / "variants.csv", index_col="variant").verdict
     assert variants.to_dict() == {
         "models.forest.task=regression": "consistent",
