@@ -40,6 +40,7 @@ class Analysis(Section):
     seed: Seed | None = Field(None, description="The source's own seed: it runs once, and counts as deterministic.")
 
     prefixed: ClassVar[bool] = True  # whether its quantities' names begin with its own
+    sets_own_seeds: ClassVar[bool] = False  # if so, no seed that the study declares as the source's applies to it
 
     def run(self, context: Context) -> Values:
         """Its numbers under `context.seed`."""

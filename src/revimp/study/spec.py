@@ -114,6 +114,8 @@ class Study(Section):
         return list(files_in(self))
 
     def source_seed(self, name: str) -> int | None:
+        if self.analyses[name].sets_own_seeds:
+            return None
         own = self.analyses[name].seed
         return self.seeds.source if own is None else own
 
