@@ -15,7 +15,7 @@ import pypdfium2
 from pypdfium2 import raw as pdfium
 
 from revimp.errors import InputError
-from revimp.papers.blocks import MAX_PAGES, Block
+from revimp.papers.blocks import MAX_PAGES, Block, caption_name
 from revimp.papers.formats.aligned import aligned_blocks
 from revimp.papers.formats.console import is_rule, words_without_borders
 from revimp.papers.formats.words import Line, Word
@@ -74,7 +74,7 @@ def _without_running_heads(pages: list[list[Line]]) -> Iterator[Line]:
     edges = Counter(without_digits(line) for lines in pages for line in lines[:1] + lines[-1:])
     for lines in pages:
         for _ in ("first", "last"):
-            if len(lines) > 1 and not re.search(r"\d[.,]\d{2,}(?![\d/])", lines[0].text):
+            if len(lines) > 1 and not _may_belong_to_table(lines[0]):
                 text, is_set_apart = without_digits(lines[0]), not lines[1].words
                 is_page_number = is_set_apart and not text and len(lines[0].words) == 1
                 is_running_head = text and edges[text] > 2 and (is_set_apart or text != lines[0].text)
@@ -82,6 +82,11 @@ def _without_running_heads(pages: list[list[Line]]) -> Iterator[Line]:
                     lines = lines[2:] if is_set_apart else lines[1:]
             lines = lines[::-1]
         yield from lines
+
+
+def _may_belong_to_table(line: Line) -> bool:
+    """A manuscript has a table on each page, so captions and rows repeat as running heads do. A DOI is no decimal."""
+    return bool(caption_name(line.text) or re.search(r"\d[.,·]\d+(?![\d/])", line.text))
 
 
 def _page_lines(page: pypdfium2.PdfTextPage, number: int) -> list[Line]:
