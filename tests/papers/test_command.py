@@ -2,8 +2,10 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from revimp.claims.claim import UNMATCHED, read_claims
 from revimp.cli.claims import claims
 from revimp.errors import InputError
+from revimp.study.folder import StudyFolder
 from revimp.workflow.server import ONE_THREAD
 from tests.papers.documents import as_console
 from tests.projects import add_study, run_here, verdicts
@@ -33,9 +35,9 @@ def command(tmp_path, monkeypatch):
 
 
 def test_from_a_paper_to_verdicts(command, tmp_path):
-    assert "Table 1, line 2: 2 numbers (Men; Women)" in command("--dry-run")
+    assert "Table 1, line 2 of paper.txt: 2 numbers (Men; Women)" in command("--dry-run")
     assert not (tmp_path / "config/studies/s/claims.csv").exists()
-    assert "Claims found: 7, of which 3 not checkable" in command("--means", "BMI=body.mass")
+    assert "Claims found: 8, of which 4 not checkable" in command("--means", "BMI=body.mass")
     run_here(tmp_path)
     found = {claim: row["verdict"] for (_, claim), row in verdicts(tmp_path).items()}
     assert found == {
@@ -43,9 +45,18 @@ def test_from_a_paper_to_verdicts(command, tmp_path):
         "BMI, Gain": "exact",
         "Skin, Gain": "differs",
         "MSE": "exact",
+        "Table 1": "not checkable",
         **{f"{label}, N": "not checkable" for label in ("Age", "BMI", "Skin")},
     }
     assert command("--table", "2").endswith("claims.csv: 0.\n")
+
+
+def test_a_table_that_is_matched_later_is_no_longer_listed(command, tmp_path):
+    command()
+    study = StudyFolder.open(tmp_path / "config/studies/s")
+    assert [each.claim for each in read_claims(study) if each.table == UNMATCHED] == ["Table 1"]
+    command("--table", "1", "--means", "Men=age", "--means", "Women=skin", "--means", "=gain")
+    assert {each.table for each in read_claims(study)} == {"Table 1", "Table 2", "mse"}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 from revimp.errors import InputError
 from revimp.papers import blocks
-from revimp.papers.blocks import Paper
+from revimp.papers.blocks import only_tables
 from revimp.papers.match import match_paper
 from revimp.papers.read import read_paper
 from tests.papers.documents import (
@@ -38,9 +38,10 @@ PROSE = "<p>" + "The births were recorded in 1986 at one hospital, and we fitted
 
 
 def claims_of(matches):
-    assert {row.table for row in matches.rows} == {"Table 2"}
-    assert len(matches.rows) == len(EXPECTED)
-    return {row.quantity: row.published for row in matches.rows}
+    rows = [row for row in matches.rows if not row.reason.startswith("Table 1")]  # LaTeX has a picture before it
+    assert {row.table for row in rows} == {"Table 2"}
+    assert len(rows) == len(EXPECTED)
+    return {row.quantity: row.published for row in rows}
 
 
 def rows_in(tmp_path, name, text):
@@ -74,17 +75,27 @@ PAGES = {
 
 @pytest.fixture(scope="module")
 def typeset(tmp_path_factory):
-    """One run of the browser prints all the pages."""
+    """One run of the browser prints all the pages, and then each again with one digit changed."""
     path = tmp_path_factory.mktemp("pdf") / "paper.pdf"
-    print_pdf(path, "".join(f"<div style='break-after:page'>{page}</div>" for page in PAGES.values()))
+    pages = "".join(f"<div style='break-after:page'>{page}</div>" for page in PAGES.values())
+    print_pdf(path, pages + pages.replace("12.400", "92.400"))
     return path
 
 
 @pytest.mark.xdist_group("pdf")
 @pytest.mark.parametrize("layout", PAGES)
 def test_a_typeset_pdf_gives_the_same_claims(typeset, layout):
-    tables = [each for each in read_paper(typeset).tables if each.where == f"page {list(PAGES).index(layout) + 1}"]
-    assert claims_of(match_paper(Paper("paper.pdf", tables), quantities_of(VALUES))) == EXPECTED
+    paper = only_tables(read_paper(typeset), [f"page {list(PAGES).index(layout) + 1}"])
+    assert claims_of(match_paper(paper, quantities_of(VALUES))) == EXPECTED
+
+
+@pytest.mark.xdist_group("pdf")
+@pytest.mark.parametrize("layout", PAGES)
+def test_a_changed_digit_in_a_pdf_is_still_claimed(typeset, layout):
+    page = f"page {len(PAGES) + list(PAGES).index(layout) + 1}"
+    matches = match_paper(only_tables(read_paper(typeset), [page]), quantities_of(VALUES))
+    assert claims_of(matches) == EXPECTED | {"shuffle[PM10]": "92.400"}
+    assert not any(row.doubt for row in matches.rows)
 
 
 def blank_pdf(path, pages):
@@ -101,7 +112,8 @@ def test_a_scan_is_called_one(tmp_path):
 
 
 def test_a_caption_without_a_table_is_reported(tmp_path):
-    assert "Table 1, line 1: no numbers in text" in matched(write_document(tmp_path / "paper.tex")).summary
+    matches = matched(write_document(tmp_path / "paper.tex"))
+    assert all("Table 1, line 1: no numbers in text" in text for text in (matches.summary, matches.rows[-1].reason))
     page = tmp_path / "paper.xml"
     page.write_text("<article><table-wrap><label>Table 3</label><graphic href='t3.png'/></table-wrap></article>")
     with pytest.raises(InputError, match=r"Table 3.*picture"):

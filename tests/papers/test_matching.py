@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from revimp.claims.claim import UNMATCHED
 from revimp.errors import InputError
 from tests.papers.documents import as_console, matched
 
@@ -26,7 +27,7 @@ def checked(matches):
 
 
 def unchecked(matches):
-    return {row.claim: row.reason for row in matches.rows if row.reason}
+    return {row.claim: row.reason for row in matches.rows if row.reason and row.table != UNMATCHED}
 
 
 def table(columns, labels=ITEMS, caption=""):
@@ -113,11 +114,35 @@ def test_a_column_that_is_off_by_a_factor_is_matched_by_its_shape(match):
     shuffled = OURS[[1, 0, 2, 3, 5, 4]]
     matches = match(table({"Decrease": OURS, "Other": shuffled[::-1] * 99}), {"near": shuffled[::-1], "a": OURS * 2.4})
     assert families_by_heading(matches) == {"Decrease": "a", "Other": "near"}
-    assert "check that this is the same measure" in matches.summary
+    assert "“Decrease” was taken for a by its row labels and their order alone" in matches.summary
 
 
 def test_a_pasted_table_with_other_values_is_still_matched(match):
     assert len(checked(match(table({"Weight": OURS[::-1]}), {"a": OURS, "a.std": OURS / 9}))) == 6
+
+
+@pytest.mark.parametrize(
+    ("heading", "printed", "doubt"),
+    [
+        ("Importance", OURS[::-1], "by its row labels alone"),
+        ("Importance", OURS / 2.4, "by its row labels and their order alone"),
+        ("Importance", OURS * 1.1, "by its row labels and the size of its values alone"),
+        ("Gini", OURS / 2.4, "though the values are far apart"),
+        ("Gini", OURS * 1.1, ""),
+        ("Importance", [*OURS[:5], 7.99], ""),
+    ],
+)
+def test_a_guess_is_marked_in_every_row_that_rests_on_it(match, heading, printed, doubt):
+    ranks = [str(sorted(printed, reverse=True).index(value) + 1) for value in printed]
+    text = table({heading: printed, "SD": OURS / 8, "Rank": ranks})
+    rows = match(text, {"purity": OURS, "purity.std": OURS / 9}).rows
+    assert len(rows) == 13
+    assert all(doubt in row.doubt and bool(doubt) == bool(row.doubt) for row in rows)
+
+
+@pytest.mark.parametrize(("text", "is_guess"), [("Training MSE: 17.3", True), ("MSE 99.1", True), ("MSE 19.7", False)])
+def test_a_lone_number_may_be_a_guess(match, text, is_guess):
+    assert [bool(row.doubt) for row in match(text, {"mse": 19.620213}).rows] == [is_guess]
 
 
 def test_swapped_headings_are_not_put_right(match):
@@ -130,14 +155,14 @@ def test_a_table_of_means_is_not_taken_for_importances(match):
     text = table({"Mean": means, "SD": OURS * 1.1, "Cases": means[::-1]}, caption="Table 1. The patients")
     for more in ("", table({"Score": OURS}, caption="Table 2. Results")):
         matches = match(text + more, {"a": OURS, "a.std": OURS / 9})
-        assert {row.table for row in matches.rows} == ({"Table 2"} if more else set())
-        assert "Not matched, and not added:\n  Table 1, line 2: 18 numbers" in matches.summary
+        assert {row.table for row in matches.rows} == ({"Table 2", UNMATCHED} if more else set())
+        assert "Not matched:\n  Table 1, line 2 of pasted.txt: 18 numbers" in matches.summary
 
 
 def test_another_models_table_does_not_share_the_family(match):
     bagging, forest = table({"%IncMSE": OURS * 1.2}), table({"%IncMSE": OURS * 1.02})
     matches = match(bagging + forest, {"rf.%IncMSE": OURS, "other": OURS * 3})
-    assert {row.where for row in matches.rows} == {"line 11 of pasted.txt"}
+    assert {row.where for row in matches.rows if row.quantity} == {"line 11 of pasted.txt"}
     assert "rf.%IncMSE, which another table fits better" in matches.summary
 
 

@@ -16,7 +16,10 @@ from revimp.reading.printed import PrintedFile, read_printed
 from revimp.study.folder import StudyFolder
 from revimp.study.spec import Study
 
-COLUMNS = ["claim", "table", "quantity", "published", "where", "expect", "tolerance", "reason"]
+COLUMNS = ["claim", "table", "quantity", "published", "where", "expect", "tolerance", "reason", "doubt"]
+UNMATCHED = "Tables that were not matched"
+"""The `table` of the rows that each stand for a whole printed table which the study does not compute."""
+
 MAX_CLAIMS = 100_000
 _GUARD = re.compile(r"^'(?=[-+=@])")
 
@@ -37,6 +40,7 @@ class Claim:
 
     `statement` is None where the source gives too little to check. `tolerance` is in the quantity's terms.
     Where the file names no `table`, it is the quantity's family, so a lone number is a table of one.
+    `doubt` says why the printed value may be that of another quantity.
     """
 
     claim: str
@@ -50,6 +54,7 @@ class Claim:
     statement: Statement | None
     line: int
     next_cell: str
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,14 @@ def read_claims(study: StudyFolder) -> list[Claim]:
     for line, cells in file.rows.items():
         with located(f"{file.path}, line {line}"):
             claims += _claims_in_row(cells, line, study.spec, file.marks)
-    return _with_unique_names(claims)
+    return _with_unique_names(_without_tables_since_matched(claims))
+
+
+def _without_tables_since_matched(claims: list[Claim]) -> list[Claim]:
+    """A table that was once listed as unmatched is named by its caption, or else by its place."""
+    matched = [each for each in claims if each.table != UNMATCHED]
+    known = {(name, each.where) for each in matched for name in (each.table, each.where)}
+    return [each for each in claims if each.table != UNMATCHED or (each.claim, each.where) not in known]
 
 
 def claims_file(study_folder: Path) -> ClaimsFile | None:
@@ -207,6 +219,7 @@ def _claim(cells: dict[str, str], line: int, study: Study, marks: set[str]) -> C
         statement=statement,
         line=line,
         next_cell=cells["next_cell"],
+        doubt=cells["doubt"],
     )
 
 

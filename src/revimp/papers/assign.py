@@ -29,14 +29,39 @@ class Ground(IntEnum):
     LABELS = 6
 
 
+_DOUBTS = {
+    Ground.VALUES: "by its row labels and the size of its values alone. It may be another measure.",
+    Ground.HEADING: "by its heading and row labels, though the values are far apart. It may be another model's.",
+    Ground.SHAPE: "by its row labels and their order alone. It may be another measure, or on another scale.",
+    Ground.LABELS: "by its row labels alone, and the values are far apart. It may be another measure.",
+}
+
+
 @dataclass
 class Assignment:
-    """`rivals` has, for a series left without a family, the pairing that took the family it would have had."""
+    """`rivals` has, for a series left without a family, the pairing that took the family it would have had.
+
+    `leaders` has the estimate that a series accompanies, or the values that it ranks.
+    """
 
     chosen: dict[PrintedSeries, Pairing] = field(default_factory=dict)
     grounds: dict[PrintedSeries, Ground] = field(default_factory=dict)
     rivals: dict[PrintedSeries, Pairing] = field(default_factory=dict)
+    leaders: dict[PrintedSeries, PrintedSeries] = field(default_factory=dict)
     _by_family: dict[tuple[str, bool], list[Pairing]] = field(default_factory=lambda: defaultdict(list))
+
+    def doubt_about(self, series: PrintedSeries) -> str:
+        """Why a chosen series may be something else, or "". What follows another series shares its doubt."""
+        ground = self.grounds[series]
+        if ground <= Ground.DIGITS:
+            return ""
+        leader = self.leaders.get(series)
+        if leader and leader in self.chosen and (doubt := self.doubt_about(leader)):
+            return doubt
+        if ground not in _DOUBTS:
+            return ""
+        column = f"The column “{series.heading}”" if series.heading else "A column without a heading"
+        return f"{column} was taken for {self.chosen[series].family.name} {_DOUBTS[ground]}"
 
     def take_best(self, offers: list[tuple[Ground, Pairing]]) -> None:
         for ground, pairing in sorted(offers, key=_priority):
@@ -86,6 +111,7 @@ def assign(tables: list[tuple[str, dict[PrintedSeries, list[Pairing]]]]) -> Assi
                 orders.append((table, series, pairings, invites))
             elif series.owner:
                 companions += pairings
+                assignment.leaders[series] = series.owner
             else:
                 estimates += _offers(pairings, invites=invites)
     assignment.take_best(estimates)
@@ -99,7 +125,10 @@ def assign(tables: list[tuple[str, dict[PrintedSeries, list[Pairing]]]]) -> Assi
     ranks = []
     for table, series, pairings, invites in orders:
         if sources := [each for each in table if _is_in_order(each, series)]:
-            families = {assignment.chosen[each].family for each in sources if each in assignment.chosen}
+            sources = [each for each in sources if each in assignment.chosen]
+            families = {assignment.chosen[each].family for each in sources}
+            if sources:
+                assignment.leaders[series] = sources[0]
             ranks += [(Ground.HEADING_AND_VALUES, each) for each in pairings if each.family in families]
         else:
             has_values = any(not each.column.holds_ranks for each in table)

@@ -63,6 +63,9 @@ class Paper:
     tables: list[PrintedTable]
     remarks: list[str] = field(default_factory=list)
 
+    def place_of(self, table: PrintedTable) -> str:
+        return f"{table.where} of {self.name}" if table.where else f"in {self.name}"
+
 
 def blocks_in_rows(rows: Iterable[tuple[list[str], str]]) -> Iterator[Block]:
     """The tables in rows of cells, each with its place. A caption starts a new table."""

@@ -12,9 +12,12 @@ _NEAR = 0.25
 
 @dataclass(frozen=True)
 class LoneMatch:
+    """`is_guess`: the digits are not ours, and the name is only like ours or the value is far off."""
+
     quantity: str
     is_fraction: bool
     agrees: bool
+    is_guess: bool
 
 
 def match_lone_numbers(
@@ -46,7 +49,8 @@ def match_lone_numbers(
             else:
                 continue
             priority = (strength, not is_named, gap, bool(re.match(r"printed\d", quantity)), position)
-            offers.append((priority, cell, LoneMatch(quantity, is_fraction, is_same)))
+            is_guess = strength == 3 or (strength == 1 and not is_named)
+            offers.append((priority, cell, LoneMatch(quantity, is_fraction, is_same, is_guess)))
     matches: dict[Cell, LoneMatch] = {}
     taken = set()
     for _, cell, match in sorted(offers, key=lambda offer: offer[0]):

@@ -16,7 +16,7 @@ from revimp.papers.lone_numbers import LoneMatch, match_lone_numbers
 from revimp.papers.pairing import ItemFamily, Pairing, look_up
 from revimp.papers.rows import ClaimRow, lone_row, paired_rows, unchecked_row
 from revimp.papers.series import Cell, PrintedSeries, series_in
-from revimp.papers.summary import matched_lines, unmatched_lines
+from revimp.papers.summary import matched_lines, unmatched_lines, unmatched_rows
 from revimp.quantities import Quantities
 from revimp.reading.numbers import marks_in
 
@@ -25,7 +25,10 @@ TablePairings = dict[PrintedSeries, list[Pairing]]
 
 @dataclass
 class Matches:
-    """`families` are those that some row names. `summary` tells the user what was matched, and what was not."""
+    """`families` are those that some row names. `summary` tells the user what was matched, and what was not.
+
+    If anything was matched, `rows` ends with one for each table that was not.
+    """
 
     rows: list[ClaimRow] = field(default_factory=list)
     families: set[str] = field(default_factory=set)
@@ -53,12 +56,16 @@ def match_paper(paper: Paper, quantities: Quantities, means: Mapping[str, str] |
         names[name] += 1
         if names[name] > 1:
             name = f"{name} ({names[name]})"
-        where = f"{table.where} of {paper.name}" if table.where else f"in {paper.name}"
         rows = {series: _rows(series, found, assignment, lone) for series, found in pairings.items()}
-        matches.rows += [replace(row, table=name, where=where) for each in rows.values() for row in each]
+        matches.rows += [
+            replace(row, table=name, where=paper.place_of(table)) for each in rows.values() for row in each
+        ]
         matches.families.update(used, (lone[cell].quantity for each in rows for cell in each.cells if cell in lone))
         lines += matched_lines(name, table, rows, assignment)
-    matches.summary = "\n".join([*lines, *unmatched_lines(unmatched, assignment), *paper.remarks])
+    left_out = unmatched_rows(paper, unmatched, assignment)
+    matches.summary = "\n".join([*lines, *unmatched_lines(left_out)])
+    if matches.rows:
+        matches.rows += left_out
     return matches
 
 
@@ -149,7 +156,7 @@ def _rows(
     rows = [lone_row(series, cell, lone[cell]) for cell in series.cells if cell in lone]
     cells = [cell for cell in series.cells if cell not in lone]
     if series in assignment.chosen:
-        return paired_rows(assignment.chosen[series], cells) + rows
+        return paired_rows(assignment.chosen[series], cells, assignment.doubt_about(series)) + rows
     if series in assignment.rivals:
         rival = assignment.rivals[series]
         reason = f"{rival.family.name} has these labels, but another printed column fits it better."

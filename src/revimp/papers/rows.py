@@ -1,7 +1,7 @@
 """The rows of claims.csv for matched and unmatched cells."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from revimp.papers.lone_numbers import LoneMatch
@@ -11,7 +11,7 @@ from revimp.papers.series import Cell, PrintedSeries
 
 @dataclass(frozen=True)
 class ClaimRow:
-    """`published` has a decimal point. A row with a `reason` is not checkable."""
+    """`published` has a decimal point. A row with a `reason` is not checkable. One with a `doubt` is a guess."""
 
     claim: str
     quantity: str
@@ -19,6 +19,7 @@ class ClaimRow:
     reason: str = ""
     table: str = ""
     where: str = ""
+    doubt: str = ""
     is_order: bool = False
 
 
@@ -27,10 +28,13 @@ def unchecked_row(series: PrintedSeries, cell: Cell, reason: str) -> ClaimRow:
 
 
 def lone_row(series: PrintedSeries, cell: Cell, match: LoneMatch) -> ClaimRow:
-    return ClaimRow(_name(series, cell) or match.quantity, match.quantity, _published(cell, match.is_fraction))
+    name = _name(series, cell)
+    doubt = f"“{name}” was taken for {match.quantity} by its name alone. It may be another number."
+    published = _published(cell, match.is_fraction)
+    return ClaimRow(name or match.quantity, match.quantity, published, doubt=doubt if match.is_guess else "")
 
 
-def paired_rows(pairing: Pairing, cells: list[Cell]) -> list[ClaimRow]:
+def paired_rows(pairing: Pairing, cells: list[Cell], doubt: str) -> list[ClaimRow]:
     series, family = pairing.series, pairing.family.name
     usable = {cell for cell in cells if cell in pairing.items and not cell.problem}
     rows = _orders(pairing, [cell for cell in cells if cell in usable]) if pairing.is_order else []
@@ -40,7 +44,7 @@ def paired_rows(pairing: Pairing, cells: list[Cell]) -> list[ClaimRow]:
         elif not pairing.is_order:
             quantity = f"{family}[{pairing.items[cell]}]"
             rows.append(ClaimRow(_name(series, cell), quantity, _published(cell, pairing.is_fraction)))
-    return rows
+    return [row if row.reason else replace(row, doubt=doubt) for row in rows]
 
 
 def _name(series: PrintedSeries, cell: Cell) -> str:
