@@ -16,6 +16,8 @@ from simpleeval import FunctionNotDefined, InvalidExpression, SimpleEval
 from revimp.errors import InputError, suggest
 from revimp.tables.expressions import parse_expression
 
+_LOGICAL = {"TRUE": 1.0, "True": 1.0, "true": 1.0, "FALSE": 0.0, "False": 0.0, "false": 0.0}
+
 
 def _is_text(values: Any) -> bool:
     return np.asarray(values).dtype.kind in "OU"
@@ -53,6 +55,16 @@ def _or(left: Any, right: Any) -> Any:
     return _not(_and(_not(left), _not(right)))
 
 
+def _round(values: Any, digits: float = 0) -> Any:
+    """As R rounds: to the nearer neighbour, and to the even one in a tie. NumPy would make 0.2 of 0.15."""
+    if _is_text(values):
+        raise InputError("round takes numbers, not text.")
+    scale = 10.0 ** int(digits)
+    whole = np.floor(values * scale)
+    low, high = whole / scale, np.ceil(values * scale) / scale
+    return np.where((values - low < high - values) | ((values - low == high - values) & (whole % 2 == 0)), low, high)
+
+
 def _ifelse(condition: Any, yes: Any, no: Any) -> np.ndarray:
     kind = object if _is_text(yes) or _is_text(no) else float
     chosen = np.where(_of_numbers(_not, 1)(condition) == 0, np.asarray(yes, kind), np.asarray(no, kind))
@@ -63,7 +75,7 @@ _OF_ONE = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "floor", "sin"
 _FUNCTIONS = {
     **{name: _of_numbers(getattr(np, name), 1) for name in _OF_ONE},
     "ceiling": _of_numbers(np.ceil, 1),
-    "round": lambda values, digits=0: _of_numbers(np.round, 2)(values, int(digits)),
+    "round": _round,
     "pmin": _of_numbers(np.minimum, 2),
     "pmax": _of_numbers(np.maximum, 2),
     "ifelse": _ifelse,
@@ -112,6 +124,8 @@ def days_since_1970(column: pd.Series) -> pd.Series:
 def _values(column: pd.Series) -> np.ndarray:
     if is_datetime64_dtype(column):
         column = days_since_1970(column)
+    elif not is_numeric_dtype(column) and column.dropna().isin(_LOGICAL).all():
+        return column.map(_LOGICAL).to_numpy(float, na_value=np.nan)
     return column.to_numpy(float if is_numeric_dtype(column) else object, na_value=np.nan)
 
 
@@ -121,7 +135,7 @@ def derived(frame: pd.DataFrame, text: str) -> np.ndarray:
     names = {variable: _values(frame[name]) for variable, name in columns.items()}
     try:
         with np.errstate(all="ignore"):
-            result = _ColumnEvaluator({**names, "NA": np.nan}).eval(text, tree)
+            result = _ColumnEvaluator({**names, **_LOGICAL, "NA": np.nan}).eval(text, tree)
     except InputError:
         raise
     except FunctionNotDefined as error:
