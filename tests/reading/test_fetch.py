@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import traceback
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -212,3 +213,8 @@ def test_public_url(source, public):
 def test_import_is_light():
     code = "import sys, revimp.reading.fetch; sys.exit(bool({'requests', 'numpy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_deflated_body_is_unpacked(server, get):
+    server.answers = [(200, {"Content-Encoding": "deflate"}, zlib.compress(BODY))]
+    assert get(server.url) == DIGEST

@@ -11,9 +11,11 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 import pytest
 from pandas.testing import assert_frame_equal
+from pyarrow import feather
 
 from revimp import InputError, read_table
 from revimp.reading import fetch, unpack
@@ -236,3 +238,13 @@ read_table("t.csv")
 assert not {"rdata", "pyreadstat", "arff", "pyarrow.parquet"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def test_durations_are_days_and_intervals_are_refused(read):
+    frame = pd.DataFrame({"stay": pd.to_timedelta([36, None], "h"), "age": [20, 70]})
+    assert read(frame.to_parquet())["stay"].fillna(-1).tolist() == [1.5, -1]
+    bands = pa.DictionaryArray.from_arrays([0, 0], pa.array([{"left": 0, "right": 99}]))  # as pandas.cut gives
+    file = io.BytesIO()
+    feather.write_feather(pa.table({"age": bands}), file)
+    with pytest.raises(InputError, match=r"column 'age' holds .* not single values"):
+        read(file.getvalue())

@@ -185,8 +185,9 @@ def _download_once(url: str, path: Path, pinned: str | None, timeout: float) -> 
             fix = "Check the credentials" if status in (401, 403) else "Check the address"
             raise _Failed(f"the server answered HTTP {status}. {'Try again later' if retry else fix}", retry=retry)
         response.raw.enforce_content_length = True  # the default only since urllib3 2
-        _write(response.raw.stream(_CHUNK, decode_content=False), path)
-    if "gzip" in response.headers.get("Content-Encoding", "").lower():
+        is_gzip = "gzip" in response.headers.get("Content-Encoding", "").lower()
+        _write(response.raw.stream(_CHUNK, decode_content=not is_gzip), path)
+    if is_gzip:
         _undo_gzip_encoding(path, pinned, named_gz=public_url(url).endswith((".gz", ".tgz")))
     if not path.stat().st_size:
         raise _Failed("the server sent an empty file. Try again later", retry=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -30,6 +31,13 @@ def grid_of_table(table: pa.Table, options: ReadOptions, *, like_csv: bool) -> G
     """Without `like_csv`, numbers keep their stored types and categories become their plain values."""
     if not table.num_columns:
         raise options.error(None, "the file holds no table. Export or download it again.")
+    for field in table.schema:
+        kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+        kind = kind.storage_type if isinstance(kind, pa.BaseExtensionType) else kind
+        if pa.types.is_nested(kind):
+            raise options.error(
+                None, f"column {field.name!r} holds {kind}, not single values. Drop it or make it text."
+            )
     require_within_limit(sum(map(_size_of_texts, table.columns)), options)
     names = options.spelled(given_names(table.num_columns, None, options) or table.column_names)
     columns = [_simple(column, name, options) for name, column in zip(names, table.columns, strict=True)]
@@ -81,13 +89,13 @@ def _simple(column: pa.ChunkedArray, name: str, options: ReadOptions) -> pa.Chun
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     kind = column.type
-    if pa.types.is_nested(kind):
-        raise options.error(None, f"column {name!r} holds {kind}, not single values. Drop or flatten it.")
     if name not in options.as_text:
         if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
             return column.cast(pa.timestamp("us"), safe=False)
         if pa.types.is_time(kind):
             return pc.divide(column.cast(pa.time64("us"), safe=False).cast(pa.int64()).cast(pa.float64()), 3600e6)
+        if pa.types.is_duration(kind):
+            return pa.chunked_array([pa.array(column.to_numpy() / np.timedelta64(1, "D"), from_pandas=True)])
         if pa.types.is_floating(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
             return column.cast(pa.float64())
         if pa.types.is_integer(kind) and not lost_digits(column):
