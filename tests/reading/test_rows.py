@@ -222,3 +222,8 @@ def test_formulas_need_their_saved_values(read):
             read(unsaved)
     assert read(with_saved_value(book, b"</f><v>4</v>"))["y"].tolist() == [5, 4]
     assert len(read(workbook(other=[["=1+1"]], data=[["x", "y"], [1, 5]]))) == 1
+
+
+@pytest.mark.parametrize("content", ["a,b\nx,1\ny,2\nTotal,3\n", "a,b,c,d\n1,2,3,x\n1,2,4,y\n2,4,7,Total\n"])
+def test_a_total_of_few_small_numbers(read, content):
+    assert len(read(content)) == 2

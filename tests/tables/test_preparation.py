@@ -18,6 +18,7 @@ HOMES = pd.DataFrame(
         "m2.price": [1.0, np.e, None, 4],
         "living rooms": [2, 4, 1, 0],
         "area": ["north", "south", None, "north"],
+        "garden": ["TRUE", "FALSE", None, "TRUE"],
         "sold": pd.to_datetime(["1970-01-03"] * 4),
         "y": [0, 1, 0, 1],
     }
@@ -45,6 +46,9 @@ def derive(expression):
         ("ifelse(`living rooms` > 0, 4 / `living rooms`, NA)", [2, 1, 4, None]),
         ("is.na(area) + round(pmax(y, 0.26), 1) + 5 %% 2", [1.3, 2, 2.3, 2]),
         ("sold - 1", [1, 1, 1, 1]),
+        ("2 * (5 %% 3) + (2 * 5) %% 3 + y", [5, 6, 5, 6]),
+        ("round(ifelse(y, 0.15, 0.45), 1) + round(2.5 + y)", [2.4, 4.1, 2.4, 4.1]),
+        ("(garden == TRUE) + (!garden) * 5", [1, 5, None, 1]),
     ],
 )
 def test_expressions(expression, expected):
@@ -64,6 +68,9 @@ def test_expressions(expression, expected):
         ("area * 3", "computes with text"),
         ("area == 1", "compares text with a number"),
         ("0 < y < 2", "cannot compute"),
+        ("2 * y %% 3", "different orders. Add brackets"),
+        ("(2 + y) / y %/% 3", "different orders"),
+        ("y %in% c(1, 2)", "cannot use %in%"),
         ("y[0]", "cannot compute"),
         ("living rooms", "cannot read the expression"),
         ("y + " * 300 + "y", "longer than"),
@@ -207,3 +214,10 @@ def test_cells_that_a_step_names_stay_as_written(tmp_path, cells, step, expected
     spec = Table.model_validate({"file": "a", "target": "y", "steps": [{**step, "columns": "x"}]})
     Inputs(tmp_path).path(spec.file).write_text("x,y\n" + cells.replace(" ", "\n"))
     assert PreparedTable(spec, Inputs(tmp_path).read(spec.file, **spec.read_options())).whole["y"].tolist() == expected
+
+
+def test_no_answer_is_missing_in_the_target_and_a_category_among_inputs(tmp_path):
+    spec = Table.model_validate({"file": "a", "target": "y", "steps": [{"kind": "rename", "columns": {"won": "y"}}]})
+    Inputs(tmp_path).path(spec.file).write_text("vote,won\ny,yes\n?,no\nn,?\n")
+    source = Inputs(tmp_path).read(spec.file, **spec.read_options())
+    assert cells(source["vote"]) == ["y", "?", "n"] and cells(source["won"]) == ["yes", "no", None]

@@ -248,9 +248,12 @@ class _Column:
             signs.remove("NA")
         if not signs:
             return []
-        levels = {cell.casefold() for cell in self.listed(self.present)} if self.present.sum() <= 8 else set()
-        absent = {sign for sign in signs if levels in _YES_AND_NO or (sign in _NO_ANSWER and len(levels) == 2)}
-        absent.difference_update(self.options.keep)
+        absent = set()
+        # Among inputs, no answer is often a category of its own.
+        if self.options.target in (None, self.name) and self.present.sum() <= 8:
+            levels = {cell.casefold() for cell in self.listed(self.present)}
+            absent = {sign for sign in signs if levels in _YES_AND_NO or (sign in _NO_ANSWER and len(levels) == 2)}
+            absent.difference_update(self.options.keep)
         if "NA" in signs and not self.all_match("^[A-Z]{2,5}$") and numbers_use_na():
             absent.add("NA")
         for sign in signs:

@@ -25,6 +25,7 @@ class ReadOptions:
     member: str | None = None
     searched: Sequence[str] = ()
     keep: Sequence[str] = ()
+    target: str | None = None
     notes: list[str] = field(default_factory=list)
 
     def error(self, line: int | None, message: str) -> InputError:

@@ -38,6 +38,7 @@ def read_table(
     member: str | None = None,
     searched: Iterable[str] = (),
     keep: Iterable[str] = (),
+    target: str | None = None,
 ) -> pd.DataFrame:
     """Read delimited text, a workbook, Parquet, Feather, ARFF, or a file of R, Stata, SPSS or SAS.
 
@@ -62,6 +63,7 @@ def read_table(
     member: the table to take from a zip or R file that holds several.
     searched: columns to be searched for patterns. Times of day and two-digit years stay as written there.
     keep: texts that the caller refers to. They stay as written, even if they look like a total, a time or no answer.
+    target: the column to predict. If it is given, ? or N/A beside two categories is missing only there.
     """
     listed = None if missing is None else [str(each).strip() for each in missing]
     options = ReadOptions(
@@ -79,6 +81,7 @@ def read_table(
         member=member,
         searched=tuple(searched),
         keep=tuple(keep),
+        target=target,
     )
     if decimal not in (None, ".", ","):
         raise options.error(None, f"{decimal!r} is not a decimal mark. Set decimal to '.' or ','.")

@@ -10,7 +10,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -47,7 +47,7 @@ def _standard_error(table: np.ndarray, axis: int) -> np.ndarray:
     return np.nanstd(table, axis, ddof=1) / np.sqrt(_count(table, axis))
 
 
-_STATISTICS: dict[str, list[Callable[..., np.ndarray]]] = {
+_STATISTICS: dict[str, list[Callable[..., Any]]] = {
     "total": [np.nansum, np.nanmean],
     "mean": [np.nanmean, np.nanmedian],
     "spread": [partial(np.nanstd, ddof=1), np.nanstd, _standard_error, partial(np.nanvar, ddof=1)],
@@ -67,6 +67,8 @@ class _RowLabel(NamedTuple):
 
 def leave_out_summaries(grid: Grid, options: ReadOptions) -> None:
     """Remove summaries and footnotes, with a note. Any other row that does not line up with the header is refused."""
+    if not len(grid.columns[0]):
+        return
     left_out = _footnotes(grid) if grid.as_written else {}
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # the mean of an empty column is NaN
         left_out |= _Summaries(grid, list(left_out), options).find()
@@ -201,7 +203,9 @@ class _Summaries:
                     return True
             elif is_plain and self._lacks_text(label):
                 return True
-        allowed = 0.1 if label.kind == "total" and starts_its_rows and not self.options.row_names else 0.01
+        allowed = 0.01
+        if label.kind == "total" and not self.options.row_names and (starts_its_rows or self._at_an_edge(label)):
+            allowed = 1 if self._looks_like_a_summary(label) else 0.1
         if label.kind != "other" and self._chance(label) * len(self.labels) < allowed:
             return True
         is_bare = self._looks_like_a_summary(label) and all(map(is_number, self._other_text(label)))
@@ -213,7 +217,7 @@ class _Summaries:
         if not all(row - 1 in self.found or row + 1 in self.found for row in rows):
             return False
         ends_the_table = rows[0] - 1 in self.found and self.is_marked[label.position][rows[0] :].all()
-        return ends_the_table or self._chance(label) < math.inf
+        return bool(ends_the_table) or self._chance(label) < math.inf
 
     def _looks_like_a_summary(self, label: _RowLabel) -> bool:
         """A Total or Mean that starts the first or last row. In a weight matrix, that names an input."""
@@ -257,7 +261,7 @@ class _Summaries:
         largest, sums = np.nanmax(others, 0), np.nansum(others, 0)
         is_large = (sums > 2 * largest) & (own > np.sqrt(largest * sums))
         is_off_centre = np.abs(own - np.nanmean(others, 0)) > np.nanstd(others, 0) / 4
-        return (label.kind == "total" and is_large.any()) or not is_off_centre.any()
+        return bool((label.kind == "total" and is_large.any()) or not is_off_centre.any())
 
     def _chance(self, label: _RowLabel) -> float:
         """How likely rows of data would agree so well with the statistics of others. Infinite if a row does not."""

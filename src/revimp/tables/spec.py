@@ -1,8 +1,9 @@
 """How a study declares a table: its source, preparation steps and split."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, FiniteFloat, JsonValue, field_validator, model_validator
 
@@ -221,6 +222,15 @@ Step = Annotated[
 ]
 
 
+def names_before(steps: Sequence[Step], names: Sequence[str]) -> Sequence[str]:
+    """What the columns were called before these steps."""
+    for step in reversed(steps):
+        if isinstance(step, Rename):
+            earlier = {new: old for old, new in step.columns.items()}
+            names = [earlier.get(name, name) for name in names]
+    return names
+
+
 class Table(Section):
     """A table, from a `file` or from a `function`."""
 
@@ -268,13 +278,17 @@ class Table(Section):
         )
         return [self.target, by] if by else [self.target]
 
-    def read_options(self) -> dict[str, list[str]]:
+    def read_options(self) -> dict[str, Any]:
         """What the steps tell `read_table` about the file."""
         cells = [cell for step in self.steps for cell in step.cells()]
         if isinstance(self.split, ColumnSplit):
             cells += self.split.test
-        named = [cell for cell in cells if isinstance(cell, str)]
-        return {"columns": self.expected_columns(), "searched": self.searched_columns(), "keep": named}
+        return {
+            "columns": self.expected_columns(),
+            "searched": self.searched_columns(),
+            "keep": [cell for cell in cells if isinstance(cell, str)],
+            "target": names_before(self.steps, [self.target])[0],
+        }
 
     def expected_columns(self) -> list[str]:
         """The columns that the study expects in the file."""
@@ -287,11 +301,9 @@ class Table(Section):
 
     def searched_columns(self) -> list[str]:
         """The columns that `extract` and `one_hot` steps take for text, under their names in the file."""
-        searched: list[str] = []
-        for step in reversed(self.steps):
-            if isinstance(step, Extract | OneHot):
-                searched += step.reads()
-            elif isinstance(step, Rename):
-                earlier = {new: old for old, new in step.columns.items()}
-                searched = [earlier.get(name, name) for name in searched]
-        return searched
+        return [
+            name
+            for position, step in enumerate(self.steps)
+            if isinstance(step, Extract | OneHot)
+            for name in names_before(self.steps[:position], step.reads())
+        ]

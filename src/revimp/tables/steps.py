@@ -28,6 +28,7 @@ from revimp.tables.spec import (
     Scale,
     Select,
     Step,
+    names_before,
 )
 
 MAX_LEVELS = 5_000
@@ -63,7 +64,7 @@ def apply_steps(
             require(frame, step.reads())
             if isinstance(step, Impute | OneHot | Scale):
                 known = frame if training is None else frame.iloc[training]
-                columns = step.columns or _by_default(frame, step, _before(steps[number:], spare))
+                columns = step.columns or _by_default(frame, step, names_before(steps[number:], spare))
                 frame = _learn(frame, known, step, columns, origins)
             elif isinstance(step, Bins):
                 numbers = _numbers(frame, step.column)
@@ -79,15 +80,6 @@ def apply_steps(
             if frame.columns.has_duplicates:
                 raise InputError(f"two columns would be named {frame.columns[frame.columns.duplicated()][0]!r}.")
     return frame, origins
-
-
-def _before(steps: Sequence[Step], names: Sequence[str]) -> Sequence[str]:
-    """What the columns were called before these steps."""
-    for step in reversed(steps):
-        if isinstance(step, Rename):
-            earlier = {new: old for old, new in step.columns.items()}
-            names = [earlier.get(name, name) for name in names]
-    return names
 
 
 def _change(
