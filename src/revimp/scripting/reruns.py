@@ -87,7 +87,7 @@ def _agreed(numbers: Numbers, others: Numbers) -> Numbers:
     return {
         key: number
         for key, number in numbers.items()
-        if key in others and math.isclose(number, others[key], rel_tol=1e-10, abs_tol=1e-15)
+        if key in others and math.isclose(number, others[key], rel_tol=1e-11, abs_tol=1e-15)
     }
 
 

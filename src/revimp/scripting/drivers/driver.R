@@ -18,8 +18,8 @@ local(envir = new.env(parent = .BaseNamespaceEnv), {
     paths <- paths[!startsWith(paths, scratch) & basename(paths) != "here"]
     # These start threads or other interpreters, which do not survive a fork.
     if (any(basename(paths) %in% c("rJava", "reticulate", "tcltk", "torch", "arrow"))) return()
+    replace_seed_arguments(named_packages())  # first, so that other packages import the changed functions
     for (path in rev(paths)) try(loadNamespace(basename(path), c(dirname(path), .libPaths())), silent = TRUE)
-    replace_seed_arguments(named_packages())
   }
 
   watch_seeds()

@@ -89,6 +89,7 @@ change_surroundings <- function() {
   rebind("commandArgs", script_arguments, baseenv())
   rebind("install.packages", skip_installing, asNamespace("utils"))
   begin_with("file", baseenv(), bquote(if (identical(description, "stdin")) .(waits_for_input)()))
+  begin_with("scan", baseenv(), bquote(if (identical(file, "") && missing(text)) .(waits_for_input)()))
   options(device = off_screen)
   # Only the script's own code sees these. Packages keep the originals.
   masks <- list(
