@@ -109,6 +109,7 @@ class Session:
         variables |= {
             "PYTHONPATH": os.pathsep.join(filter(None, [str(DRIVERS), os.environ.get("PYTHONPATH")])),
             "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", str(hash_seed)),
+            "NUMBA_CACHE_DIR": "",  # so compiled code stays in the copy, and its seed with it
             "MPLBACKEND": "agg",
             "PLOTLY_RENDERER": "json",
         }
