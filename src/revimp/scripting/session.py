@@ -117,10 +117,10 @@ class Session:
 
     def run_as_written(self, attempt: int = 0, *, relay: bool = False) -> ScriptRun:
         """Generators that the script does not seed start from a state that depends on `attempt` alone."""
-        return self._run(f"written {_scrambled('written', attempt)}", relay)
+        return self._run(f"written {scrambled('written', attempt)}", relay)
 
     def run_under(self, seed: int) -> ScriptRun:
-        return self._run(f"replaced {_scrambled('replaced', seed)}", relay=False)
+        return self._run(f"replaced {scrambled('replaced', seed)}", relay=False)
 
     def preload(self) -> None:
         """Load the libraries of the last run, so that the coming runs need not."""
@@ -179,7 +179,7 @@ def _pipe(path: Path, cleanup: ExitStack) -> int:
     return descriptor
 
 
-def _scrambled(purpose: str, number: int) -> int:
+def scrambled(purpose: str, number: int) -> int:
     """The drivers add this to each seed. So equal seeds stay equal, others stay apart, and no two runs overlap."""
     return int(digest([purpose, number]), 16) % SEED_RANGE
 

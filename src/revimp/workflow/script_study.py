@@ -66,7 +66,7 @@ def start_script_study(
     say(f"Running {', '.join(files)} as written, in a scratch copy of {root}. The copy is no sandbox.")
     with open_session(Script(root, files, contents=contents, **options)) as session:
         first = first_run(session)
-        needed = session.copy.needed(named_by(paths, root).keys()) | set(files)
+        needed = session.copy.needed(named_by(paths, root)) | set(files)
     for note in first.run.notes:
         say(note)
     brought = _within_limit({file: path for file, path in contents.items() if file in needed})

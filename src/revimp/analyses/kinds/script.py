@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -34,6 +34,8 @@ class AuthorsScript(External):
     inputs: dict[str, Input] = Field({}, description="Path in the copy: file, fetched for it.")
     random: bool = Field(True, description="With false it runs only as written.")
     timeout: float = Field(3600, gt=0, description="Seconds allowed per run.")
+
+    sets_own_seeds: ClassVar[bool] = True
 
     @field_validator("values")
     @classmethod

@@ -49,7 +49,8 @@ class Run:
 
     def run_files(self) -> None:
         sys.modules["__main__"] = self.main
-        vars(self.main).update(display=print, get_ipython=_Silent)
+        if any(chunk["in_document"] or "get_ipython().run_" in chunk["code"] for chunk in self.plan["chunks"]):
+            vars(self.main).update(display=print, get_ipython=_Silent)
         parsed = [(chunk, self._parse(chunk)) for chunk in self.plan["chunks"]]
         self._override([statement for _, statements in parsed for statement in statements])
         for path in dict.fromkeys(chunk["path"] for chunk, _ in parsed):
@@ -107,7 +108,7 @@ class Run:
             try:
                 exec(compile(module, file, "exec", self._future_flags, dont_inherit=True), vars(self.main))
             except Exception:
-                if "error = TRUE" not in chunk["options"]:
+                if not re.search(r"\berror *= *T", chunk["options"]):
                     raise
                 return
             finally:
