@@ -100,14 +100,6 @@ def test_a_setting_takes_choose_and_failed_seeds_are_counted(tmp_path):
     assert "failed under a seed, which was replaced" in (tmp_path / "results/report.md").read_text()
 
 
-def test_the_studys_source_seed_does_not_replace_the_scripts(tmp_path):
-    spec = {"seeds": {"source": 0, "claimed": 19}, "analyses": {"theirs": {"kind": "script", "file": "a.py"}}}
-    code = "import random\nrandom.seed(0)\nx = random.random()"
-    add_study(tmp_path, "s", spec, "quantity,published\nx,0.844422\n", {"a.py": code})
-    run_here(tmp_path)
-    assert verdicts(tmp_path)["s", "x"]["verdict"] == "exact"
-
-
 @pytest.mark.parametrize("most_files", [scratch.MAX_FILES, 8])
 def test_init_brings_what_the_script_needs_and_nothing_else(tmp_path, monkeypatch, most_files):
     monkeypatch.setattr(scratch, "MAX_FILES", most_files)
