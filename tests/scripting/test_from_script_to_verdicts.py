@@ -110,9 +110,7 @@ def test_init_brings_what_the_script_needs_and_nothing_else(tmp_path, monkeypatc
         open("../figures/one.txt", "w").write("new")
     """
     needed = {"code/a.py": code, "code/helper.py": "", "data/1.txt": "1", "data/claims.csv": "2"}
-    others = {
-        name: "5" for name in ("private.txt", ".env", ".Renviron", "data/.hidden", "figures/one.txt", "code/b.py")
-    }
+    others = dict.fromkeys(("private.txt", ".env", ".Renviron", "data/.hidden", "figures/one.txt", "code/b.py"), "5")
     project, said = started(tmp_path, needed | others, "total 3.0")
     assert brought(project) == {*needed, "figures/README"}
     assert said.startswith("Running code/a.py as written")

@@ -173,7 +173,7 @@ def test_no_usual_way_of_writing_reaches_the_users_files(tmp_path, language):
 
 def test_two_missing_files_of_one_name_do_not_become_one(tmp_path):
     code = "x = [float(open(name).read()) for name in ('C:/2019/x.txt', 'C:/2020/x.txt')]"
-    with pytest.raises(InputError, match="C:/2019/x.txt"):
+    with pytest.raises(InputError, match="C:/2019/x"):
         once(script(tmp_path, {"a.py": code, "x.txt": "1"}))
 
 
@@ -238,6 +238,13 @@ def test_a_script_from_windows_runs(tmp_path):
     written = script(tmp_path, {"a.py": ""})
     (written.root / "a.py").write_bytes("# Größe und Gewicht\r\nx = {'größe': 1}\r\n".encode("cp1252"))
     assert once(written)[0] == {"x[größe]": 1}
+
+
+@needs_r
+def test_a_long_r_script_with_accents_runs_in_any_locale(tmp_path, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    code = "# \x1b größe\n" * 5000 + "x <- c('größe' = 1)"
+    assert once(script(tmp_path, {"a.R": code}))[0] == {"x[größe]": 1}
 
 
 def test_a_folder_too_large_to_copy_is_refused(tmp_path, monkeypatch):

@@ -127,9 +127,10 @@ def test_the_seeds_of_libraries_are_replaced_and_a_column_called_seed_is_not(tmp
 def test_nothing_passes_between_seeds(tmp_path, language):
     code = {
         "R": """
-            traces <- c(file.exists("made", "../above", file.path(tempdir(), "t")), exists("left"), !file.exists("gone"))
+            made <- c("made", "../above", file.path(tempdir(), "t"))
+            traces <- c(file.exists(made), exists("left"), !file.exists("gone"))
             traces <- sum(traces, nzchar(Sys.getenv("LEFT")), !is.null(getOption("left")), length(readLines("log")) - 1)
-            file.create("made", "../above", file.path(tempdir(), "t")); unlink("gone"); cat("x\\n", file = "log", append = TRUE)
+            file.create(made); unlink("gone"); cat("x\\n", file = "log", append = TRUE)
             left <- Sys.setenv(LEFT = 1); options(left = 1)
             drawn <- runif(1)
         """,
@@ -206,3 +207,32 @@ def test_a_print_that_only_some_seeds_make_does_not_shift_the_others(tmp_path, l
     runs = seeded(script(tmp_path, {f"a.{language}": code}), *range(1, 9))
     assert {run.get("printed1") for run in runs} == {111, None}
     assert {run["printed2"] for run in runs} == {222}
+
+
+@pytest.mark.parametrize("language", BOTH)
+def test_a_number_keeps_its_place_in_a_print_whatever_stands_before_it(tmp_path, language):
+    code = {
+        "R": """
+            set.seed(1)
+            some <- function() {
+              if (runif(1) > 0.5) return(NULL)
+              cat(paste("inner", 5), "\\n")
+              111
+            }
+            cat(some(), paste("outer", 222), "\\n")
+        """,
+        "py": """
+            import random
+            random.seed(1)
+            def some():
+                if random.random() < 0.5:
+                    print(2 + 3)
+                    return 111
+            print(some(), f"outer {200 + 22}")
+        """,
+    }[language]
+    runs = seeded(script(tmp_path, {f"a.{language}": code}), *range(1, 9))
+    assert {tuple(run.items()) for run in runs} == {
+        (("printed1", 5), ("printed2", 111), ("printed3", 222)),
+        (("printed3", 222),),
+    }

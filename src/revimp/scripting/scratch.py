@@ -1,6 +1,7 @@
 """The scratch copy of a script's folder, which is the same again before every run."""
 
 import os
+import re
 import shutil
 import stat
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -64,7 +65,9 @@ class ScratchCopy:
     """`path` lies some levels below `top`, so that a script's `../results` stays inside what is put back."""
 
     def __init__(self, top: Path, root: Path, contents: Mapping[str, Path]) -> None:
-        self.top, self.path = top, top / "a" / "b" / "c" / (root.name or "root")
+        # The path is written into the script's quoted texts.
+        plain_name = re.sub(r"[^\w .-]", "_", root.name) or "root"
+        self.top, self.path = top, top / "a" / "b" / "c" / plain_name
         self._sources: dict[Path, Path | bytes] = {}
         self._folders = {self.path, *(folder for folder in self.path.parents if folder.is_relative_to(top))}
         for name, source in contents.items():

@@ -19,11 +19,11 @@ from revimp.errors import InputError
 from revimp.files import digest
 from revimp.scripting.code import ScriptCode, read_code
 from revimp.scripting.failures import explained
-from revimp.scripting.paths import redirected, redirections, starting_folder
+from revimp.scripting.plan import write_plan
 from revimp.scripting.process import Process
 from revimp.scripting.scratch import ScratchCopy, contents_of, remove
 from revimp.scripting.script import DRIVERS, Script, default_interpreter
-from revimp.scripting.values import PRINTED, Shape
+from revimp.scripting.values import Shape
 
 SEED_RANGE = 2**31 - 2**20  # leaves room for a script to add to a replaced seed
 
@@ -53,59 +53,19 @@ class Session:
         self.script, self.code, self.scratch = script, code, scratch
         contents = contents_of(script.root) if script.contents is None else script.contents
         self.copy = ScratchCopy(scratch / "work", script.root, {**contents, **script.inputs})
-        self._notes = list(code.notes)
-        self._write_plan()
+        self._notes = [*code.notes, *write_plan(scratch / "plan", script, code, self.copy)]
         self._requests, self._answers = (_pipe(scratch / name, cleanup) for name in ("requests", "answers"))
         (scratch / "tmp").mkdir()
         self._process = self._start(hash_seed)
         cleanup.callback(self._process.stop)
-
-    def _write_plan(self) -> None:
-        script, copy = self.script, self.copy.path
-        helpers = {
-            path: path.read_text(encoding="utf-8", errors="surrogateescape")
-            for path in self.copy.files()
-            if path.suffix.lower() in (".r", ".py")
-        }
-        places = redirections([*helpers.values(), *(chunk.code for chunk in self.code.chunks)], copy, script.files)
-        for path, text in helpers.items():
-            text, changed = redirected(text, places, copy)
-            if changed:
-                self.copy.rewrite(path, text.encode(errors="surrogateescape"))
-        self.copy.restore()
-        self.copy.mark_unread()
-
-        chunks, folders = [], {}
-        for chunk in self.code.chunks:
-            if chunk.file not in folders:
-                whole = "\n".join(each.code for each in self.code.chunks if each.file == chunk.file)
-                folders[chunk.file] = starting_folder(whole, chunk.file, copy, in_document=chunk.in_document)
-            code, changed = redirected(chunk.code, places, copy)
-            self._notes += [f"The path {text} in {chunk.name} was taken as `{places[text]}`." for text in changed]
-            chunks.append(
-                {"name": chunk.name, "path": str(copy / chunk.file), "folder": str(folders[chunk.file])}
-                | {"line": chunk.line, "code": code, "options": chunk.options, "in_document": chunk.in_document}
-            )
-        plan = {
-            "copy": str(copy),
-            "chunks": chunks,
-            "params": self.code.params,
-            "settings": dict(script.settings),
-            "arguments": list(script.arguments),
-            "values": {name: code for name, code in script.values.items() if not PRINTED.fullmatch(code)},
-            "find_values": not script.values,
-        }
-        text = _as_r(plan) if self.code.language == "R" else json.dumps(plan, default=str)
-        (self.scratch / "plan").write_text(text, encoding="utf-8")
 
     def _start(self, hash_seed: int) -> Process:
         interpreter = list(self.script.interpreter) or default_interpreter(self.code.language)
         variables = {"REVIMP_SCRATCH": str(self.scratch), "TMPDIR": str(self.scratch / "tmp")}
         if self.code.language == "R":
             # R reads the folder's .Rprofile as it starts, and with it the authors' library.
-            return Process(
-                [*interpreter, str(DRIVERS / "driver.R")], self.copy.path, variables | {"REVIMP_DRIVERS": str(DRIVERS)}
-            )
+            variables["REVIMP_DRIVERS"] = str(DRIVERS)
+            return Process([*interpreter, str(DRIVERS / "driver.R")], self.copy.path, variables)
         variables |= {
             "PYTHONPATH": os.pathsep.join(filter(None, [str(DRIVERS), os.environ.get("PYTHONPATH")])),
             "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", str(hash_seed)),
@@ -182,19 +142,3 @@ def _pipe(path: Path, cleanup: ExitStack) -> int:
 def scrambled(purpose: str, number: int) -> int:
     """The drivers add this to each seed. So equal seeds stay equal, others stay apart, and no two runs overlap."""
     return int(digest([purpose, number]), 16) % SEED_RANGE
-
-
-def _as_r(value: Any) -> str:
-    """R code for what JSON could hold. A list of plain values is a vector."""
-    if isinstance(value, dict):
-        return f"list({', '.join(f'{_as_r(str(name))} = {_as_r(each)}' for name, each in value.items())})"
-    if isinstance(value, list):
-        nested = any(isinstance(each, dict | list) for each in value)
-        return f"{'list' if nested else 'c'}({', '.join(map(_as_r, value))})"
-    if value is None:
-        return "NULL"
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float):
-        return json.dumps(value).replace("Infinity", "Inf")
-    return json.dumps(value, ensure_ascii=False, default=str)

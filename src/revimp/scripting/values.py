@@ -76,24 +76,25 @@ def _found(shape: Shape) -> Cells:
 
 
 def printed_values(prints: list[dict[str, Any]]) -> dict[PrintPlace, Cells]:
-    """Each print has a `site` and `parts`, which are shapes or texts. A loop of labelled numbers is also a table."""
+    """Each print has a `site` and `parts`, each a shape, a text or None. A loop of labelled numbers is a table too."""
     values = {}
     for site, times in _by_site(prints).items():
         values[PrintPlace(site, None)] = _as_table(times)
         for time, parts in enumerate(times):
-            shapes = [part for part in parts if isinstance(part, dict)]
-            values |= {PrintPlace(site, time, position): _found(shape) for position, shape in enumerate(shapes)}
+            for position, part in enumerate(parts):
+                if isinstance(part, dict):
+                    values[PrintPlace(site, time, position)] = _found(part)
     return {place: cells for place, cells in values.items() if cells}
 
 
-def _by_site(prints: list[dict[str, Any]]) -> dict[str, list[list[Shape | str]]]:
+def _by_site(prints: list[dict[str, Any]]) -> dict[str, list[list[Shape | str | None]]]:
     sites = defaultdict(list)
     for each in prints:
         sites[each["site"]].append(each["parts"])
     return sites
 
 
-def _as_table(times: list[list[Shape | str]]) -> Cells:
+def _as_table(times: list[list[Shape | str | None]]) -> Cells:
     labels = [" ".join(part.strip() for part in parts if isinstance(part, str)) for parts in times]
     rows = [[_found(part) for part in parts if isinstance(part, dict)] for parts in times]
     lone_numbers = all(len(cells) == 1 for row in rows for cells in row)

@@ -1,12 +1,12 @@
 # One run of the script, in a fork of its own.
 
+ASSIGNMENTS <- c("<-", "=", "<<-")
+
 run <- new.env()
 run$statement <- 0
-run$printing <- 0
 
 named_packages <- function() {
   helpers <- list.files(plan$copy, "[.][Rr]$", recursive = TRUE, full.names = TRUE)
-  # Reading the helpers here would count as the script's use of them, so this happens only under other seeds.
   code <- c(vapply(plan$chunks, function(chunk) chunk$code, ""), unlist(lapply(helpers, readLines, warn = FALSE)))
   words <- unique(unlist(strsplit(code, "[^A-Za-z0-9.]+", useBytes = TRUE)))
   intersect(words, c(list.files(.libPaths()), loadedNamespaces()))
@@ -20,7 +20,7 @@ move_to <- function(line, code) {
 }
 
 assigned_name <- function(statement) {
-  assigns <- is.call(statement) && is.name(statement[[1]]) && as.character(statement[[1]]) %in% c("<-", "=", "<<-")
+  assigns <- is.call(statement) && is.name(statement[[1]]) && as.character(statement[[1]]) %in% ASSIGNMENTS
   if (assigns && (is.name(statement[[2]]) || is.character(statement[[2]]))) as.character(statement[[2]]) else ""
 }
 
@@ -54,40 +54,38 @@ require_settings_used <- function(parsed) {
 notice_draws <- function(statement) {
   if (drew_without_seed() && is.null(run$unseeded)) {
     names <- all.names(statement)
-    harmless <- any(grepl("plot|^(library|require|ggsave|points|lines)$", names)) && !any(names %in% c("<-", "=", "<<-"))
-    if (!harmless) run$unseeded <- run$line
+    plots_or_loads <- any(grepl("plot|^(library|require|ggsave|points|lines)$", names))
+    if (!plots_or_loads || any(names %in% ASSIGNMENTS)) run$unseeded <- run$line
   }
 }
 
 run_statement <- function(statement) {
   run$statement <- run$statement + 1
-  run$parts <- NULL
   on.exit(notice_draws(statement))
   if (is_overridden(statement)) {
     name <- assigned_name(statement)
     return(assign(name, plan$settings[[name]], globalenv()))
   }
-  # A bare sprintf() or paste() is printed too.
-  run$printing <- as.numeric(is.call(statement) && deparse(statement[[1]])[1] %in% c("paste", "paste0", "sprintf"))
-  result <- withVisible(eval(statement, globalenv()))
-  run$printing <- 0
+  heard <- listening_to(if (joins_text(statement)) globalenv(), withVisible(eval(statement, globalenv())))
+  result <- heard$value
   if (result$visible) {
-    run$parts <- c(run$parts, json_found(result$value))
-    record_print("")
+    record_print("", c(json_found(result$value), heard$parts))
     if (isS4(result$value)) methods::show(result$value) else print(result$value)
   }
 }
 
+uses_knitr <- function(chunk) chunk$in_document && isNamespaceLoaded("knitr")
+
 chunk_option <- function(chunk, name, default) {
   own <- as.list(str2lang(paste0("list(", chunk$options, ")")))[[name]]
   if (!is.null(own)) return(!isFALSE(eval(own, globalenv())))
-  # knitr's own default for `error` is not R Markdown's.
-  if (name == "eval" && chunk$in_document && isNamespaceLoaded("knitr")) !isFALSE(knitr::opts_chunk$get(name)) else default
+  # Only `eval` is taken from the document's defaults: knitr's own for `error` is not R Markdown's.
+  if (name == "eval" && uses_knitr(chunk)) !isFALSE(knitr::opts_chunk$get(name)) else default
 }
 
 run_chunk <- function(chunk, parsed) {
   move_to(paste0(chunk$name, ", line ", max(chunk$line - 1, 1)), chunk$options)
-  root <- if (chunk$in_document && isNamespaceLoaded("knitr")) knitr::opts_knit$get("root.dir")
+  root <- if (uses_knitr(chunk)) knitr::opts_knit$get("root.dir")
   if (!is.null(root) && !identical(root, run$root)) change_folder(run$root <- root)
   if (!chunk_option(chunk, "eval", TRUE)) return()
   may_fail <- chunk_option(chunk, "error", FALSE)
@@ -102,8 +100,9 @@ run_chunk <- function(chunk, parsed) {
 
 run_files <- function() {
   # A chunk that knitr would skip need not be R, so its error waits until it runs.
-  parse_later <- function(chunk) if (chunk$in_document) tryCatch(parse_chunk(chunk), error = function(error) NULL) else parse_chunk(chunk)
-  parsed <- lapply(plan$chunks, parse_later)
+  parsed <- lapply(plan$chunks, function(chunk) {
+    if (chunk$in_document) tryCatch(parse_chunk(chunk), error = function(error) NULL) else parse_chunk(chunk)
+  })
   require_settings_used(parsed)
   if (length(plan$params)) {
     given <- intersect(names(plan$settings), names(plan$params))

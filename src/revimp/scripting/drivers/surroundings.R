@@ -38,38 +38,43 @@ script_arguments <- function(trailingOnly = FALSE) {
   if (trailingOnly) own else c("R", "--no-echo", paste0("--file=", run$chunk$path), if (length(own)) "--args", own)
 }
 
-# Keeps the numbers among a call's arguments, and the texts that the script did not spell out, which may label them.
-remember <- function(arguments, code) {
+# A call's unnamed arguments: numbers, texts that the script did not spell out and that may label them, and null for
+# the rest, so that each keeps its position.
+parts_of <- function(arguments, code) {
   unnamed <- if (is.null(names(arguments))) seq_along(arguments) else which(names(arguments) %in% c("", "x"))
-  for (i in unnamed) {
+  vapply(unnamed, FUN.VALUE = "", function(i) {
     value <- arguments[[i]]
-    written <- if (length(code) == length(arguments)) code[[i]]
-    joined <- is.call(written) && deparse(written[[1]])[1] %in% c("paste", "paste0", "sprintf")
-    if ((is.character(value) || is.factor(value)) && length(value) == 1) {
-      if (!is.character(written) && !joined) run$parts <- c(run$parts, json_text(as.character(value)))
-    } else {
-      run$parts <- c(run$parts, json_found(value))
-    }
+    is_label <- (is.character(value) || is.factor(value)) && length(value) == 1
+    if (!is_label) return(c(json_found(value), "null")[1])
+    if (is.character(code[[i]]) || joins_text(code[[i]])) "null" else json_text(value)
+  })
+}
+
+joins_text <- function(code) is.call(code) && deparse(code[[1]])[1] %in% c("paste", "paste0", "sprintf")
+
+record_print <- function(site, parts) {
+  if (any(startsWith(as.character(parts), "{")) && length(run$prints) < MOST_PRINTS) {
+    site <- paste(run$statement, substr(site, 1, 200))
+    run$prints <- c(run$prints, json_object(site = json_text(site), parts = json_list(parts)))
   }
 }
 
-record_print <- function(site) {
-  if (length(run$parts) && length(run$prints) < MOST_PRINTS) {
-    site <- paste(run$statement, substr(site, 1, 200))
-    run$prints <- c(run$prints, json_object(site = json_text(site), parts = json_list(run$parts)))
-  }
-  run$parts <- NULL
+# Evaluates `code`, and returns its value with the parts that paste() and its kin were given in `frame` meanwhile.
+listening_to <- function(frame, code) {
+  outer <- run$listener
+  on.exit(run$listener <- outer)
+  run$listener <- list(frame = frame)
+  list(value = code, parts = run$listener$parts)
 }
 
 # A function such as cat(), which also records what it is given.
 printing <- function(name) {
   original <- get(name, baseenv())
   function(...) {
-    run$printing <- run$printing + 1
-    arguments <- tryCatch(list(...), finally = run$printing <- run$printing - 1)
-    shown <- if (name == "print") seq_len(min(1, length(arguments))) else seq_along(arguments)
-    remember(arguments[shown], as.list(substitute(list(...)))[-1][shown])
-    record_print(paste(deparse(sys.call(), nlines = 3), collapse = ""))
+    heard <- listening_to(parent.frame(), list(...))
+    shown <- seq_len(if (name == "print") min(1, ...length()) else ...length())
+    own <- parts_of(heard$value[shown], as.list(substitute(list(...)))[-1])
+    record_print(paste(deparse(sys.call(), nlines = 3), collapse = ""), c(own, heard$parts))
     original(...)
   }
 }
@@ -78,7 +83,10 @@ printing <- function(name) {
 joining <- function(name) {
   original <- get(name, baseenv())
   function(...) {
-    if (run$printing > 0) remember(list(...), as.list(substitute(list(...)))[-1])
+    if (identical(parent.frame(), run$listener$frame)) {
+      parts <- parts_of(list(...), as.list(substitute(list(...)))[-1])
+      run$listener$parts <- c(run$listener$parts, parts)
+    }
     original(...)
   }
 }

@@ -17,7 +17,8 @@ is_number <- function(x) is.numeric(x) && !inherits(x, "integer64")
 json_column <- function(name, column) {
   if (is_number(column)) {
     numbers <- as.double(unclass(column))
-    json_object(name = json_text(name), numbers = json_list(ifelse(is.finite(numbers), sprintf("%.17g", numbers), "null")))
+    texts <- ifelse(is.finite(numbers), sprintf("%.17g", numbers), "null")
+    json_object(name = json_text(name), numbers = json_list(texts))
   } else if (is.character(column) || is.factor(column)) {
     json_object(name = json_text(name), texts = json_list(json_texts(as.character(column))))
   }
@@ -31,7 +32,8 @@ labels_or_positions <- function(labels, count) {
 # The table that such an object prints.
 table_within <- function(x) {
   if (inherits(x, "varImp.train")) return(x$importance)
-  if (is.list(x) && any(startsWith(class(x), "summary.")) && is.matrix(x[["coefficients"]])) return(x[["coefficients"]])
+  is_summary <- is.list(x) && any(startsWith(class(x), "summary."))
+  if (is_summary && is.matrix(x[["coefficients"]])) return(x[["coefficients"]])
   plain_list <- is.list(x) && !is.object(x) && !is.null(names(x)) && length(x) <= MOST_CELLS
   if (plain_list && all(vapply(x, function(each) is_number(each) && length(each) == 1, NA))) {
     return(vapply(x, function(each) as.double(each), 0))
@@ -44,7 +46,8 @@ json_shape <- function(x, found = TRUE) {
   x <- table_within(x)
   if (!(is.data.frame(x) || is_number(x)) || length(dim(x)) > 2) return(NULL)
   cells <- NROW(x) * NCOL(x)
-  if (cells == 0 || cells > MOST_CELLS || (found && (cells > MOST_FOUND_CELLS || NROW(x) > MOST_FOUND_ROWS))) return(NULL)
+  too_large <- if (found) cells > MOST_FOUND_CELLS || NROW(x) > MOST_FOUND_ROWS else cells > MOST_CELLS
+  if (cells == 0 || too_large) return(NULL)
   if (length(dim(x)) == 2) {
     columns <- if (is.data.frame(x)) as.list(x) else lapply(seq_len(ncol(x)), function(j) unclass(x)[, j])
     names <- labels_or_positions(colnames(x), ncol(x))

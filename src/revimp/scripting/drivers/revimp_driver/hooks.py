@@ -26,11 +26,14 @@ _AFTER_IMPORT = {
 }
 
 
+def begin_print() -> int:
+    return len(_parts)
+
+
 def show(value: Any) -> Any:
+    """What is neither text nor numbers is kept as None, so that the rest keep their positions."""
     if len(PRINTS) < MOST_PRINTS:
-        part = value[:200] if isinstance(value, str) else found_shape(value)
-        if part:
-            _parts.append(part)
+        _parts.append(value[:200] if isinstance(value, str) else found_shape(value))
     return value
 
 
@@ -40,10 +43,11 @@ def show_each(values: Any) -> Any:
     return values
 
 
-def printed(site: str, result: Any) -> Any:
-    if _parts:
-        PRINTS.append({"site": site, "parts": _parts.copy()})
-        _parts.clear()
+def end_print(site: str, start: int, result: Any) -> Any:
+    """Parts before `start` belong to another print, whose arguments led to this one."""
+    if any(isinstance(part, dict) for part in _parts[start:]):
+        PRINTS.append({"site": site, "parts": _parts[start:]})
+    del _parts[start:]
     return result
 
 

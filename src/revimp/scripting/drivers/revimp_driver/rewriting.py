@@ -13,10 +13,19 @@ _AS_TEXT = ("to_string", "to_markdown", "to_latex")
 _COMPILING_DECORATOR = re.compile(r"jit|vectorize|'function'|'script'")
 
 
-def hook(name: str, *arguments: ast.expr) -> ast.Call:
+def _hook(name: str, *arguments: ast.expr) -> ast.Call:
     """A call of one of `hooks`' functions, which the script knows as the built-in `__revimp__`."""
-    function = ast.Attribute(ast.Name("__revimp__", ast.Load()), name, ast.Load())
-    return ast.copy_location(ast.Call(function, list(arguments), []), arguments[-1])
+    call = ast.Call(ast.Attribute(ast.Name("__revimp__", ast.Load()), name, ast.Load()), list(arguments), [])
+    return ast.copy_location(call, arguments[-1]) if arguments else call
+
+
+def _recorded(node: ast.expr, name: str) -> ast.expr:
+    return _hook("end_print", ast.Constant(f"{name}:{node.lineno}:{node.col_offset}"), _hook("begin_print"), node)
+
+
+def as_printed(node: ast.expr, name: str) -> ast.expr:
+    """The last expression of a notebook's cell, whose value is shown."""
+    return _recorded(_hook("show", node), f"{name}:last")
 
 
 def rewritten(tree: Any, name: str) -> Any:
@@ -45,10 +54,10 @@ class _Rewriter(ast.NodeTransformer):
         name = _called_name(node)
         if name in _PRINTERS:
             node.args = [_shown(argument) for argument in node.args]
-            return hook("printed", ast.Constant(f"{self.name}:{node.lineno}:{node.col_offset}"), node)
+            return _recorded(node, self.name)
         names_a_seed = any(keyword.arg is None or SEED_ARGUMENT.fullmatch(keyword.arg) for keyword in node.keywords)
         if SEEDS.offset is not None and (names_a_seed or SEED_FUNCTION.fullmatch(name)):
-            node.func = hook("with_seeds_replaced", node.func)
+            node.func = _hook("with_seeds_replaced", node.func)
         return node
 
 
@@ -61,7 +70,7 @@ def _shown(node: Any) -> Any:
             if isinstance(part, ast.FormattedValue):
                 part.value = _shown(part.value)
     elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod) and _is_text(node.left):
-        node.right = hook("show_each", node.right)
+        node.right = _hook("show_each", node.right)
     elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add) and _is_text(node):
         node.left, node.right = _shown(node.left), _shown(node.right)
     elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _AS_TEXT:
@@ -69,7 +78,7 @@ def _shown(node: Any) -> Any:
     elif isinstance(node, ast.Call) and _called_name(node) in ("format", "str"):
         node.args = [_shown(argument) for argument in node.args]
     else:
-        return hook("show", node)
+        return _hook("show", node)
     return node
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from . import hooks
-from .rewriting import hook, rewritten
+from .rewriting import as_printed, rewritten
 from .seeds import SEEDS
 from .surroundings import SCRATCH, confine, is_own_file
 from .values import asked_shape, found_shape
@@ -75,8 +75,8 @@ class Run:
             self.move_to(f"{chunk['name']}, line {error.lineno}", linecache.getline(file, error.lineno or 1))
             raise SyntaxError(error.msg) from None
         last = statements[-1] if statements else None
-        if chunk["in_document"] and isinstance(last, ast.Expr):  # a cell shows its last value
-            last.value = hook("printed", ast.Constant(f"{chunk['name']}:{last.lineno}"), hook("show", last.value))
+        if chunk["in_document"] and isinstance(last, ast.Expr):
+            last.value = as_printed(last.value, chunk["name"])
         return statements
 
     def _file_of(self, chunk: dict[str, Any]) -> str:

@@ -102,15 +102,19 @@ SEEDS = Seeds()
 
 def with_seeds_replaced(function: Any) -> Any:
     """For libraries with generators of their own, such as PyTorch and CatBoost: replace the seeds in one call."""
-    if not callable(function) or is_own_module(getattr(function, "__module__", None)):
+    name = getattr(function, "__name__", "")
+    # scikit-learn wants a subclass's `__init__` to keep what it was given.
+    if not callable(function) or name == "__init__" or is_own_module(getattr(function, "__module__", None)):
+        return function
+    # A keyword that the function does not declare may be data, as in `frame.assign(seed=1)`.
+    seed_names = set(filter(SEED_ARGUMENT.fullmatch, _parameters(function)))
+    if not (seed_names or SEED_FUNCTION.fullmatch(name)):
         return function
 
     def call(*arguments: Any, **keywords: Any) -> Any:
-        if arguments and SEED_FUNCTION.fullmatch(getattr(function, "__name__", "")):
+        if arguments and SEED_FUNCTION.fullmatch(name):
             arguments = (SEEDS.issued(arguments[0]), *arguments[1:])
-        for name in filter(SEED_ARGUMENT.fullmatch, keywords):
-            if name in _parameters(function):  # or else it may be data, as in `frame.assign(seed=1)`
-                keywords[name] = SEEDS.issued(keywords[name])
+        keywords.update({key: SEEDS.issued(keywords[key]) for key in seed_names & keywords.keys()})
         return function(*arguments, **keywords)
 
     return call
