@@ -98,6 +98,7 @@ def test_impurity_sums_of_full_trees_add_up_to_the_samples_sum_of_squares(once):
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
 def test_gain_cover_and_counts(once, library):
     analyses = own("gain", "mean_gain", "cover", "mean_cover", "split_count")
+    analyses["share"] = analyses["mean_gain"] | {"normalise": True}
     found = once(FRAME, {"kind": library, "params": {"n_estimators": 30}}, **analyses)
     if library == "lightgbm":
         booster = lightgbm.LGBMRegressor(n_estimators=30, verbose=-1, n_jobs=1).fit(INPUTS, Y).booster_
@@ -108,6 +109,7 @@ def test_gain_cover_and_counts(once, library):
     expected = np.column_stack([splits.sum(), splits.mean(), splits.size()]).T
     for name, column in zip(["gain", "cover", "mean_gain", "mean_cover", "split_count"], expected, strict=True):
         np.testing.assert_allclose(medians(found, name), column, rtol=1e-4)
+    np.testing.assert_allclose(medians(found, "share"), expected[2] / expected[2].sum(), rtol=1e-4)
     with pytest.raises(InputError, match="has no `impurity_sum`"):
         once(FRAME, {"kind": library}, **own("impurity_sum"))
 

@@ -32,9 +32,13 @@ class ModelImportance(OnModel, Ranking):
         description="`impurity` is scikit-learn's, which adds up to 1, and `impurity_sum` R's. `gain` and `cover` are "
         "LightGBM's or XGBoost's totals; the means are per split."
     )
+    normalise: bool = Field(False, description="Divide by the absolute sum, so that they add up to 1.")
 
     def on_fold(self, fitted: "Fitted", context: Context) -> Values:
-        return by_item(fitted.names, own_importance(fitted.final_estimator, self.measure, len(fitted.names)))
+        importances = own_importance(fitted.final_estimator, self.measure, len(fitted.names))
+        if self.normalise and importances.any():
+            importances = importances / np.abs(importances).sum()
+        return by_item(fitted.names, importances)
 
 
 def own_importance(estimator: Any, measure: str, inputs: int) -> np.ndarray:
