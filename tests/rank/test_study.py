@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from revimp import rank_table
 from revimp.models.families.lightgbm import LightGBM
 from revimp.reading.inputs import Inputs
 from revimp.reading.read import read_table
@@ -111,3 +112,27 @@ def test_a_saved_booster_takes_a_frame_with_categories(table, rng, tmp_path):
     loaded = lightgbm.Booster(model_file=tmp_path / "model.txt").predict(fold.inputs["test"], num_threads=1)
     assert loaded == pytest.approx(fitted.estimator.predict(fitted.X["test"], num_threads=1))
     assert loaded[kind == "b"].mean() > loaded[kind == "a"].mean() + 2
+
+
+@pytest.mark.parametrize("time", [None, "day"])
+def test_a_study_saved_from_a_frame_keeps_its_groups_times_and_codes(rng, tmp_path, time):
+    rows = np.arange(200)
+    frame = pd.DataFrame(rng.normal(size=(20, 3))[rows // 10] + rng.normal(size=(200, 3)) / 3, columns=["a", "b", "y"])
+    frame = frame.assign(
+        y=(frame["y"] + frame["a"]).mask(rows % 9 == 0, -999),
+        sample=[f"{row // 10}_{row % 10}" for row in rows],
+        day=pd.Timestamp("2020-01-01") + pd.to_timedelta(rows, "D"),
+        diet=pd.Categorical(rng.choice(["low", "high"], 200), ["low", "high"]),
+    )
+    ranked = rank_table(frame, "y", time=time, repeats=2, save_study=tmp_path)
+    study = StudyFolder.open(tmp_path / "config/studies/table")
+    spec = study.spec.tables["data"]
+    tables = {"data": PreparedTable(spec, read_table(study.path / spec.file.source))}
+    values = {
+        row.key.name: row.value
+        for row in Runner(study.spec, study.path, Inputs(tmp_path), tables).run(["importance"], [1])
+    }
+    assert (spec.split.time or spec.split.group) == (time or "sample (stem)")
+    assert [values["importance[a]"], values["importance.low[a]"]] == pytest.approx(
+        ranked.to_frame().loc["a", ["importance", "low"]].tolist()
+    )

@@ -121,7 +121,8 @@ class RowChecks:
         correlation = _intraclass(residuals, groups)
         if correlation < least:
             return None
-        return SharedLabel(name, stem, count, correlation, np.count_nonzero(np.diff(codes)) < 1.2 * count)
+        in_runs = bool(np.count_nonzero(np.diff(codes)) < 1.2 * count)
+        return SharedLabel(name, stem, count, correlation, in_runs)
 
     def _classes_span(self, codes: np.ndarray) -> bool:
         """Whether the groups leave the common classes in every fold. A finer coding of the target does not."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -102,7 +103,7 @@ def _reading_options(options: dict[str, Any], file: Path | None) -> dict[str, An
     for key in given:
         if key not in _READING:
             raise InputError(
-                f"rank_table has no option {key!r}. {suggest(key, [*rank_table.__kwdefaults__, *_READING])}"
+                f"rank_table has no option {key!r}. {suggest(key, [*signature(rank_table).parameters, *_READING])}"
             )
         if file is None:
             raise InputError(f"The option {key!r} is for reading a file, but the table is a frame. Leave it out.")
