@@ -104,6 +104,14 @@ def _loss_of_probabilities(scorer: str, classes: tuple[int, ...]) -> Any:
     """It is told the model's classes, since the test rows may lack one."""
     from sklearn.metrics import brier_score_loss, log_loss, make_scorer
 
+    from revimp.importance.shuffle import PredictionMetric
+
     loss = log_loss if scorer == "neg_log_loss" else brier_score_loss
-    options = {"labels": list(classes)} if "labels" in signature(loss).parameters else {}
-    return make_scorer(loss, greater_is_better=False, response_method="predict_proba", **options)
+    if "labels" in signature(loss).parameters:
+        return make_scorer(loss, greater_is_better=False, response_method="predict_proba", labels=list(classes))
+    # Before version 1.7, scikit-learn's Brier score takes two classes only.
+    return scorer if len(classes) == 2 else PredictionMetric(_brier, greater_is_better=False, response="probability")
+
+
+def _brier(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    return np.square(probabilities - np.eye(probabilities.shape[2])[y]).sum(axis=2).mean(axis=1)

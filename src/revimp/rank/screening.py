@@ -74,7 +74,7 @@ def find_flaw(column: pd.Series) -> Flaw | None:
         return Flaw.CONSTANT
     if not text and not (is_numeric_dtype(column) and is_whole(values)):
         return None
-    codes, distinct = pd.factorize(values)
+    codes, distinct = pd.factorize(present if text else values)
     counts, name = np.bincount(codes), str(column.name)
     single = (counts == 1).sum() / len(column)
     if text and single > 0.5:

@@ -58,6 +58,8 @@ class Shuffle(FallInScore):
         )
 
     def run(self, context: Context) -> Values:
+        if len(context.fits) == 1 and not self.intervals:
+            return self._summary(self._on_one_split(context))
         splits, how = splits_of(context), self.shuffling(context)
         folds = self.folds(context, splits, self.within)
         found = []
@@ -66,6 +68,26 @@ class Shuffle(FallInScore):
             found.append(folds.shuffle(number, model, how)[None])
         result = folds.pool(found)
         return self._summary(result) | (uncertainty(result, context) if self.intervals else {})
+
+    def _on_one_split(self, context: Context) -> "Importances":
+        """There is nothing to pool, and under a thousand seeds the bookkeeping of folds would add up."""
+        from revimp.importance.shuffle import permutation_importance
+
+        (fitted,) = context.fits
+        numbers = fitted.fold.target[self.rows].index
+        return permutation_importance(
+            fitted.estimator,
+            fitted.X[self.rows],
+            fitted.y[self.rows],
+            scoring=self.scorer(fitted, context),
+            n_repeats=self.repeats,
+            n_jobs=1,
+            random_state=context.seed,
+            groups=self.column_groups(fitted),
+            within=context.table.strata(self.within).loc[numbers].to_numpy() if self.within else None,
+            conditional=self.conditional,
+            progress=False,
+        )
 
     def _summary(self, result: "Importances") -> Values:
         if self.summary == "mean_drop":
