@@ -14,7 +14,7 @@ from revimp.scripting import scratch
 from revimp.workflow import script_study
 from revimp.workflow.script_study import start_script_study
 from tests.projects import CHECKOUT, add_study, replace, run_here, verdicts
-from tests.scripting.support import needs_r, write
+from tests.scripting.support import BOTH, needs_r, write
 
 SUBSAMPLE = """
     import csv, random, statistics
@@ -118,6 +118,26 @@ def test_init_brings_what_the_script_needs_and_nothing_else(tmp_path, monkeypatc
     assert (tmp_path / "a paper/figures/one.txt").read_text() == "5"
     assert "total: total" in (project / "config/studies/s/study.yaml").read_text()
     assert run_here(project).status == 0
+
+
+def test_the_studys_source_seed_does_not_replace_the_scripts(tmp_path):
+    spec = {"seeds": {"source": 0, "claimed": 19}, "analyses": {"theirs": {"kind": "script", "file": "a.py"}}}
+    code = "import random\nrandom.seed(0)\nx = random.random()"
+    add_study(tmp_path, "s", spec, "quantity,published\nx,0.844422\n", {"a.py": code})
+    run_here(tmp_path)
+    assert verdicts(tmp_path)["s", "x"]["verdict"] == "exact"
+
+
+@pytest.mark.parametrize("language", BOTH)
+def test_a_printed_number_is_found_by_its_words_even_if_misprinted(tmp_path, language):
+    code = {
+        "R": 'cat("Test AUC:", sprintf("%.3f", 41 / 50)); sprintf("RMSE %f, R2 %f", 3 / 2, 1 / 4)',
+        "py": 'print(f"Test AUC: {41 / 50:.3f}"); print("RMSE {}, R2 {}".format(3 / 2, 1 / 4))',
+    }[language]
+    project, _ = started(tmp_path, {f"a.{language}": code}, "Test AUC: 0.820\nRMSE: 1.50\nR2: 0.26")
+    run_here(project)
+    found = {row["quantity"]: row["verdict"] for row in verdicts(project).values()}
+    assert found == {"test_auc": "exact", "rmse": "exact", "r2": "differs"}
 
 
 def test_absolute_paths_into_the_authors_project_lead_into_the_copy(tmp_path):

@@ -11,11 +11,15 @@ from revimp.errors import InputError, suggest
 MOST_UNLABELLED_ROWS = 30  # a longer vector with no names is data, not a result
 MOST_FOUND_CELLS = 5000
 MOST_PRINTS_OF_A_LINE = 10
+_PLACEHOLDER = re.compile(r"%[-+#\d.]*[a-zA-Z]|\{[^{}]*\}")
 PRINTED = re.compile(r"printed\d+")
 
 Shape = dict[str, Any]
 """From a driver: `rows` holds labels, or None for a lone number. Each of `columns` has a `name`, which is None for a
 vector, and `numbers` or `texts`."""
+
+Part = Shape | str | list[str] | None
+"""Of a print: numbers; a computed text, which may label them; in a list, words that the script spells out; or other."""
 
 Cells = dict[tuple[str | None, str | None], float]
 """One value of a script, by column and row."""
@@ -76,7 +80,7 @@ def _found(shape: Shape) -> Cells:
 
 
 def printed_values(prints: list[dict[str, Any]]) -> dict[PrintPlace, Cells]:
-    """Each print has a `site` and `parts`, each a shape, a text or None. A loop of labelled numbers is a table too."""
+    """Each print has a `site` and `parts`. A loop of labelled numbers is a table too."""
     values = {}
     for site, times in _by_site(prints).items():
         values[PrintPlace(site, None)] = _as_table(times)
@@ -87,14 +91,14 @@ def printed_values(prints: list[dict[str, Any]]) -> dict[PrintPlace, Cells]:
     return {place: cells for place, cells in values.items() if cells}
 
 
-def _by_site(prints: list[dict[str, Any]]) -> dict[str, list[list[Shape | str | None]]]:
+def _by_site(prints: list[dict[str, Any]]) -> dict[str, list[list[Part]]]:
     sites = defaultdict(list)
     for each in prints:
         sites[each["site"]].append(each["parts"])
     return sites
 
 
-def _as_table(times: list[list[Shape | str | None]]) -> Cells:
+def _as_table(times: list[list[Part]]) -> Cells:
     labels = [" ".join(part.strip() for part in parts if isinstance(part, str)) for parts in times]
     rows = [[_found(part) for part in parts if isinstance(part, dict)] for parts in times]
     lone_numbers = all(len(cells) == 1 for row in rows for cells in row)
@@ -119,6 +123,28 @@ def _worth_naming(printed: Mapping[PrintPlace, Cells]) -> Iterator[PrintPlace]:
                 yield place
         elif place.site not in tables and place.site not in chatty:
             yield place
+
+
+def caption(prints: list[dict[str, Any]], place: PrintPlace) -> str:
+    """The words that lead up to a printed number, such as `Test AUC`."""
+    if place.time is None:
+        return ""
+    words: list[str] = []
+    to_come: list[str] = []  # in a format, the words before each of its placeholders
+    for position, part in enumerate(_by_site(prints)[place.site][place.time]):
+        if isinstance(part, list):
+            *to_come, rest = _PLACEHOLDER.split(part[0])
+            words += [] if to_come else [rest]
+            continue
+        if to_come:
+            words.append(to_come.pop(0))
+        if position == place.position:
+            break
+        if isinstance(part, dict):
+            words.clear()
+        elif part:
+            words.append(part)
+    return " ".join(re.findall(r"\w+", " ".join(words)))
 
 
 class Naming:

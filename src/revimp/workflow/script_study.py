@@ -15,10 +15,10 @@ from revimp.papers.read import read_paper
 from revimp.papers.write import add_claims
 from revimp.quantities import Key, Quantity
 from revimp.scripting.needs import candidates, named_by, root_of
-from revimp.scripting.reruns import first_run
+from revimp.scripting.reruns import FirstRun, first_run
 from revimp.scripting.script import Script
 from revimp.scripting.session import open_session
-from revimp.scripting.values import Cells, numbers_of
+from revimp.scripting.values import Cells, caption, numbers_of
 from revimp.workflow.new_study import add_study, commented, in_project, study_name
 
 ANALYSIS = "script"
@@ -71,8 +71,10 @@ def start_script_study(
         say(note)
     brought = _within_limit({file: path for file, path in contents.items() if file in needed})
 
-    matches = _matches(document, first.values) if document else Matches()
-    matched = [value for value, cells in first.values.items() if _families(value, cells) & matches.families]
+    expressions = _better_named(first)
+    values = {value: first.values[expression] for value, expression in expressions.items()}
+    matches = _matches(document, values) if document else Matches()
+    matched = {value: expressions[value] for value in values if _families(value, values[value]) & matches.families}
     # The study has files of these names itself.
     folder = Path("code" if {"study.yaml", "claims.csv"} & {file.casefold() for file in brought} else "")
     content = _content([(folder / file).as_posix() for file in files], folder, matched, options)
@@ -107,6 +109,18 @@ def _within_limit(brought: dict[str, Path]) -> dict[str, Path]:
     return brought
 
 
+def _better_named(first: FirstRun) -> dict[str, str]:
+    """Each value's expression by its name. A number printed as `Test AUC: 0.82` is `test_auc`, as a paper calls it."""
+    expressions: dict[str, str] = {}
+    for found, cells in first.values.items():
+        name = ""
+        if found in first.naming.prints and len(cells) == 1:
+            name = caption(first.run.prints, first.naming.prints[found]).lower().replace(" ", "_")[-60:]
+        is_free = name and name not in first.values and name not in expressions
+        expressions[name if is_free else found] = found
+    return expressions
+
+
 def _matches(paper: Paper, values: Mapping[str, Cells]) -> Matches:
     quantities = {}
     for (family, item), number in numbers_of(values).items():
@@ -119,12 +133,12 @@ def _families(value: str, cells: Cells) -> set[str]:
     return {family for family, _ in numbers_of({value: cells})}
 
 
-def _content(files: list[str], folder: Path, matched: list[str], options: Mapping[str, Any]) -> dict[str, Any]:
+def _content(files: list[str], folder: Path, matched: dict[str, str], options: Mapping[str, Any]) -> dict[str, Any]:
     analysis: dict[str, Any] = {"kind": "script", "file": files[0] if len(files) == 1 else files}
     if any(Path(file).parent != folder for file in files):
         analysis["root"] = folder.as_posix()
     if matched:
-        analysis["values"] = {value: value for value in matched}
+        analysis["values"] = matched
     return {
         "title": f"The results of {Path(files[-1]).name}",
         "source": "",

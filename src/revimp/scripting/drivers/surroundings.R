@@ -38,15 +38,15 @@ script_arguments <- function(trailingOnly = FALSE) {
   if (trailingOnly) own else c("R", "--no-echo", paste0("--file=", run$chunk$path), if (length(own)) "--args", own)
 }
 
-# A call's unnamed arguments: numbers, texts that the script did not spell out and that may label them, and null for
-# the rest, so that each keeps its position.
+# A call's unnamed arguments, as revimp's parts of a print. Each keeps its position.
 parts_of <- function(arguments, code) {
   unnamed <- if (is.null(names(arguments))) seq_along(arguments) else which(names(arguments) %in% c("", "x"))
   vapply(unnamed, FUN.VALUE = "", function(i) {
     value <- arguments[[i]]
     is_label <- (is.character(value) || is.factor(value)) && length(value) == 1
     if (!is_label) return(c(json_found(value), "null")[1])
-    if (is.character(code[[i]]) || joins_text(code[[i]])) "null" else json_text(value)
+    if (joins_text(code[[i]])) return("null")
+    if (is.character(code[[i]])) json_list(json_text(value)) else json_text(value)
   })
 }
 

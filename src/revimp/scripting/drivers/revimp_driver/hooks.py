@@ -37,6 +37,11 @@ def show(value: Any) -> Any:
     return value
 
 
+def show_words(words: str) -> str:
+    _parts.append([words[:200]])
+    return words
+
+
 def show_each(values: Any) -> Any:
     for value in values if isinstance(values, tuple) else [values]:
         show(value)
@@ -45,7 +50,7 @@ def show_each(values: Any) -> Any:
 
 def end_print(site: str, start: int, result: Any) -> Any:
     """Parts before `start` belong to another print, whose arguments led to this one."""
-    if any(isinstance(part, dict) for part in _parts[start:]):
+    if len(PRINTS) < MOST_PRINTS and any(isinstance(part, dict) for part in _parts[start:]):
         PRINTS.append({"site": site, "parts": _parts[start:]})
     del _parts[start:]
     return result

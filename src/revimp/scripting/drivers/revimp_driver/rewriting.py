@@ -64,19 +64,22 @@ class _Rewriter(ast.NodeTransformer):
 def _shown(node: Any) -> Any:
     """The expression, with a hook around each value that goes into its text."""
     if isinstance(node, (ast.Constant, ast.Starred)):
-        return node
+        return _hook("show_words", node) if _is_text(node) else node
     if isinstance(node, ast.JoinedStr):
-        for part in node.values:
-            if isinstance(part, ast.FormattedValue):
-                part.value = _shown(part.value)
+        parts = [ast.FormattedValue(part, -1, None) if _is_text(part) else part for part in node.values]
+        for part in parts:
+            part.value = _shown(part.value)  # type: ignore[attr-defined]
+        node.values = parts
     elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod) and _is_text(node.left):
-        node.right = _hook("show_each", node.right)
+        node.left, node.right = _shown(node.left), _hook("show_each", node.right)
     elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add) and _is_text(node):
         node.left, node.right = _shown(node.left), _shown(node.right)
     elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _AS_TEXT:
         node.func.value = _shown(node.func.value)
     elif isinstance(node, ast.Call) and _called_name(node) in ("format", "str"):
         node.args = [_shown(argument) for argument in node.args]
+        if isinstance(node.func, ast.Attribute) and _is_text(node.func.value):
+            node.func.value = _shown(node.func.value)
     else:
         return _hook("show", node)
     return node
