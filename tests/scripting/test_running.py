@@ -29,6 +29,8 @@ def test_r_values_keep_their_labels(tmp_path):
         cat("RMSE:", sprintf("%.1f", 0.125), "\n")
         for (name in c("m", "n")) cat("of", name, match(name, letters), "\n")
         print(named)
+        tryCatch(stop("only shown"), error = function(error) message(error))
+        invisible(tryCatch(stop("only shown"), error = function(error) warning(error)))
     """
     numbers, _ = once(script(tmp_path, {"a.R": code}))
     assert numbers.pop("printed1.Pr(>|t|)[(Intercept)]") == pytest.approx(0.2951672)

@@ -59,6 +59,17 @@ notice_draws <- function(statement) {
   }
 }
 
+# message(error) and warning(error) only show an error. They would not stop the script, so we must not catch them.
+show_error_only <- function(error) {
+  restart <- computeRestarts()[[1]]
+  if (restart[[1]] %in% c("muffleMessage", "muffleWarning")) {
+    cat(conditionMessage(error), "\n", file = stderr())
+    invokeRestart(restart)
+  }
+}
+
+evaluate <- function(statement) withCallingHandlers(withVisible(eval(statement, globalenv())), error = show_error_only)
+
 run_statement <- function(statement) {
   run$statement <- run$statement + 1
   on.exit(notice_draws(statement))
@@ -66,7 +77,7 @@ run_statement <- function(statement) {
     name <- assigned_name(statement)
     return(assign(name, plan$settings[[name]], globalenv()))
   }
-  heard <- listening_to(if (joins_text(statement)) globalenv(), withVisible(eval(statement, globalenv())))
+  heard <- listening_to(if (joins_text(statement)) globalenv(), evaluate(statement))
   result <- heard$value
   if (result$visible) {
     record_print("", c(json_found(result$value), heard$parts))

@@ -98,6 +98,9 @@ change_surroundings <- function() {
   rebind("install.packages", skip_installing, asNamespace("utils"))
   begin_with("file", baseenv(), bquote(if (identical(description, "stdin")) .(waits_for_input)()))
   begin_with("scan", baseenv(), bquote(if (identical(file, "") && missing(text)) .(waits_for_input)()))
+  setHook(packageEvent("knitr", "onLoad"), function(...) {
+    begin_with("kable", asNamespace("knitr"), bquote(.(record_print)("kable", .(json_found)(x))))
+  })
   options(device = off_screen)
   # Only the script's own code sees these. Packages keep the originals.
   masks <- list(
