@@ -56,7 +56,10 @@ def _is_words(row: FileRow) -> bool:
 
 def filled(rows: Iterable[FileRow]) -> Iterator[FileRow]:
     """The rows that hold something other than the code fence of a pasted table."""
-    return (row for row in rows if (extent := row.extent) > 1 or (extent and not row.cells[0].startswith("```")))
+    for row in rows:
+        extent = row.extent
+        if extent > 1 or (extent == 1 and not row.cells[0].startswith("```")):
+            yield row
 
 
 def _head_of(rows: Iterator[FileRow]) -> list[FileRow]:

@@ -189,7 +189,9 @@ def _has_fractions(layout: Layout) -> bool:
 def _blank_listed_numbers(frame: pd.DataFrame, options: ReadOptions) -> None:
     """A plain number listed under `missing`, such as -999, is missing however it is spelled. `5a` is no such number."""
     listed = [text.replace("−", "-") for text in options.missing or ()]
-    if numbers := [float(text.replace(",", ".")) for text in listed if re.fullmatch(plain_pattern(".,"), text)]:
-        for name, column in frame.select_dtypes("number").items():
-            if column.isin(numbers).any():
-                frame[name] = column.mask(column.isin(numbers))
+    numbers = [float(text.replace(",", ".")) for text in listed if re.fullmatch(plain_pattern(".,"), text)]
+    if not numbers:
+        return
+    for name, column in frame.select_dtypes("number").items():
+        if column.isin(numbers).any():
+            frame[name] = column.mask(column.isin(numbers))

@@ -203,7 +203,7 @@ class _Summaries:
                     return True
             elif is_plain and self._lacks_text(label):
                 return True
-        allowed = 0.01
+        allowed = 0.01  # the chance of leaving out a row of data; more where the label and its place suggest a total
         if label.kind == "total" and not self.options.row_names and (starts_its_rows or self._at_an_edge(label)):
             allowed = 1 if self._looks_like_a_summary(label) else 0.1
         if label.kind != "other" and self._chance(label) * len(self.labels) < allowed:

@@ -15,7 +15,8 @@ def as_matrix(frame: pd.DataFrame, *, allow_missing: bool = False) -> np.ndarray
                 f"column {name!r} does not hold numbers. Add a `one_hot`, `recode`, `dates` or `drop` step."
             )
     matrix = np.ascontiguousarray(frame.to_numpy(dtype=float, na_value=np.nan))
-    if (bad := np.isinf(matrix) if allow_missing else ~np.isfinite(matrix)).any():
+    bad = np.isinf(matrix) if allow_missing else ~np.isfinite(matrix)
+    if bad.any():
         row, column = np.argwhere(bad)[0]
         raise InputError(
             f"column {frame.columns[column]!r} is missing or infinite in row {frame.index[row]}. "
