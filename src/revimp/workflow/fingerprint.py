@@ -6,6 +6,7 @@ Both the code and the libraries are listed by what is left out, so that anything
 import platform
 import re
 import sys
+import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from revimp.models.base import Family
 from revimp.reading.fetch import is_url
 from revimp.study.folder import StudyFolder
 from revimp.study.spec import Study
-from revimp.workflow.location import PACKAGE
+from revimp.workflow.location import PACKAGE, workflow_folder
 from revimp.workflow.own_files import OwnFiles, forget_files, runs_own_code
 
 _NEVER_IN_A_JOB = {"bundled", "cli", "papers", "rank"}
@@ -34,7 +35,12 @@ _LEFT_OUT = {
     "report": _NEVER_IN_A_JOB,
 }
 REPORTING_LIBRARIES = ["junitparser"]
-_NOT_COMPUTING = {*REPORTING_LIBRARIES, "snakemake", "typer", "rich", "psutil", "pooch", "jinja2", "matplotlib"}
+_NOT_COMPUTING = {
+    *REPORTING_LIBRARIES,
+    *("snakemake", "typer", "rich", "psutil", "matplotlib"),
+    *("requests", "urllib3"),  # a download counts by its content
+    *("lxml", "markdown-it-py", "pylatexenc", "pypdfium2"),  # they read papers
+}
 _ONLY_WHERE_USED = {"lightgbm", "xgboost"}
 
 Signatures = dict[Path, tuple[int, int]]
@@ -89,7 +95,11 @@ def _distributions() -> Mapping[str, list[str]]:
 @cache
 def core_versions() -> dict[str, str]:
     """Of Python, and of each library that revimp requires and that may touch a number."""
-    required = [line for line in metadata.requires("revimp") or () if "extra ==" not in line]
+    checkout = workflow_folder() / "pyproject.toml"  # newer than what was noted when the checkout was installed
+    if checkout.exists():
+        required = tomllib.loads(checkout.read_text(encoding="utf-8"))["project"]["dependencies"]
+    else:
+        required = [line for line in metadata.requires("revimp") or () if "extra ==" not in line]
     names = {re.split(r"[^\w.-]", line)[0].lower() for line in required} | {"llvmlite"}
     libraries = sorted(names - _NOT_COMPUTING - _ONLY_WHERE_USED)
     return {"Python": platform.python_version()} | {library: version(library) for library in libraries}

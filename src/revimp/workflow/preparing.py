@@ -71,8 +71,8 @@ def _prepare(study: StudyJob, spec: Study, name: str, *, preview: bool) -> dict[
 
     table = spec.tables[name]
     # Steps and split are applied later, so variants that differ only in those share one source.
-    columns = sorted(table.expected_columns()), sorted(table.searched_columns())
-    reading = [table.model_dump_json(exclude={"steps", "split"}), columns]
+    options = {name: value if isinstance(value, str) else sorted(value) for name, value in table.read_options().items()}
+    reading = [table.model_dump_json(exclude={"steps", "split"}), options]
     files = [[file.model_dump_json() for file in files_in(table)], study.input_digests(table)]
     key = digest([reading, files, study.planned.basis.of_section(spec, "tables", name)])[:24]
     kept = study.store.folder / key / "source.parquet"
@@ -113,7 +113,7 @@ def _source(study: StudyJob, table: Table) -> "pd.DataFrame":
     from revimp.tables.held_out import with_test_rows
 
     if table.file:
-        frame = study.inputs.read(table.file, columns=table.expected_columns(), searched=table.searched_columns())
+        frame = study.inputs.read(table.file, **table.read_options())
     else:
         paths = {name: study.inputs.path(file).resolve() for name, file in table.inputs.items()}
         function = load_function(study.planned.code.path, str(table.function))
