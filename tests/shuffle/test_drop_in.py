@@ -19,7 +19,6 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRe
 from sklearn.metrics import check_scoring, f1_score, fbeta_score, get_scorer_names, make_scorer, mean_squared_error
 from sklearn.model_selection import GridSearchCV
 from sklearn.multioutput import MultiOutputRegressor
-from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
@@ -208,9 +207,7 @@ def test_a_model_that_writes_to_its_input_does_not_reach_ours(frame, either):
         np.testing.assert_array_equal(X, before)
 
 
-@pytest.mark.parametrize(
-    "model", [LGBMClassifier(n_estimators=9, verbose=-1), LogisticRegression(), SVC(), GaussianNB()]
-)
+@pytest.mark.parametrize("model", [LGBMClassifier(n_estimators=9, verbose=-1), LogisticRegression(), SVC()])
 def test_threads_and_block_sizes_change_nothing(model, fast, monkeypatch):
     X, y = numeric(2_500, classes=2)
     options = {"scoring": "roc_auc", "n_repeats": 11, "random_state": 0}

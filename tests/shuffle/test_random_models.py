@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from inspect import signature
 
 import lightgbm
 import numpy as np
@@ -22,7 +23,7 @@ from sklearn import (
     tree,
 )
 from sklearn.inspection import permutation_importance as theirs
-from sklearn.metrics import get_scorer
+from sklearn.metrics import brier_score_loss, get_scorer
 from sklearn.pipeline import make_pipeline
 
 from revimp import permutation_importance
@@ -244,7 +245,11 @@ def drawn(family, seed):
 def smooth_metric(draw, model):
     if not draw.classes:
         return draw.one(*REGRESSION)
-    return draw.one("neg_log_loss", "neg_brier_score") if hasattr(model, "predict_proba") else "accuracy"
+    if not hasattr(model, "predict_proba"):
+        return "accuracy"
+    metric = draw.one("neg_log_loss", "neg_brier_score")
+    brier_takes_more_classes = "labels" in signature(brier_score_loss).parameters  # from scikit-learn 1.7
+    return metric if draw.classes == 2 or brier_takes_more_classes else "neg_log_loss"
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -235,6 +235,3 @@ def _in_workers(function: Callable[[Unit], Any], job: ShuffleJob) -> Iterator[An
         yield from map(function, job.units)
     else:
         yield from Parallel(job.n_jobs, return_as="generator")(delayed(function)(unit) for unit in job.units)
-
-
-Scored = ShuffledScores  # the former name

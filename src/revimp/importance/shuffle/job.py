@@ -276,6 +276,3 @@ def numbered(labels: Any) -> np.ndarray | None:
         number = pd.factorize(number * len(distinct) + codes)[0]
     # NumPy sorts 16-bit integers by radix, several times faster. Their count must fit as well.
     return number.astype(np.int16 if number.max() + 1 < 2**15 else np.int32)
-
-
-Job = ShuffleJob  # the former name

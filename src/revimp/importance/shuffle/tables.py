@@ -186,6 +186,3 @@ def find_levels(keys: Sequence[np.ndarray], limit: int) -> tuple[np.ndarray, np.
     examples = np.empty(count, np.int32)
     examples[level] = np.arange(len(level))
     return examples, level.astype(np.int32)
-
-
-Table = InputTable  # the former name

@@ -127,9 +127,12 @@ def _training_codes(categories: Any, encoding: dict[str, Any] | None) -> np.ndar
         return np.arange(len(categories))
     known = encoding["values"]
     if "offsets" in encoding:
-        # XGBoost cuts the names' joined UTF-8 at offsets that count characters. Names are matched in that form.
-        own = _pieces("".join(categories).encode(), np.cumsum([0, *map(len, categories)]).tolist())
         known = _pieces(np.array(known, np.int8).tobytes(), encoding["offsets"])
+        own = [name.encode() for name in categories]
+        if not set(own) <= set(known):
+            # Older releases cut the names' joined UTF-8 at offsets that count characters. Match them in that form.
+            older = _pieces(b"".join(own), np.cumsum([0, *map(len, categories)]).tolist())
+            own = max(own, older, key=lambda names: len(set(names) & set(known)))
         if len(set(known)) < len(known):
             raise Unsupported("it cannot tell some of its categories apart")
         categories = own

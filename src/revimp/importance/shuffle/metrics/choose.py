@@ -1,3 +1,0 @@
-"""Moved to `scorers`."""
-
-from revimp.importance.shuffle.metrics.scorers import scorers_of  # noqa: F401

@@ -1,3 +1,0 @@
-"""Moved to `revimp.progress`."""
-
-from revimp.progress import progress_bar  # noqa: F401
