@@ -265,6 +265,8 @@ class _Summaries:
 
     def _chance(self, label: _RowLabel) -> float:
         """How likely rows of data would agree so well with the statistics of others. Infinite if a row does not."""
+        if (np.diff(label.rows) == 1).any():  # a category, since a summary never follows its like
+            return math.inf
         chance = 1.0
         for row in label.rows[:_ROWS_CHECKED]:
             chance *= min(
