@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
+from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError, events
 from ruamel.yaml.constructor import RoundTripConstructor
@@ -183,9 +184,16 @@ def _cause(error: ErrorDetails, section: type[Section]) -> str:
             return f"{error['msg']}, but found {str(error['input'])[:60]!r}."
 
 
+class _WithoutDefaults(GenerateJsonSchema):
+    """Only the keys are wanted, and pydantic 2.11 cannot write a default whose section is not built yet."""
+
+    def encode_default(self, dft: Any) -> None:
+        return None
+
+
 def _keys_beside(error: ErrorDetails, section: type[Section]) -> list[str]:
     """The keys allowed where the error lies, read from the JSON Schema."""
-    schema = section.model_json_schema()
+    schema = section.model_json_schema(schema_generator=_WithoutDefaults)
 
     def choices(node: Any) -> list[dict[str, Any]]:
         if not isinstance(node, dict):
