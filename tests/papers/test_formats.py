@@ -73,12 +73,22 @@ PAGES = {
 }
 
 
+# As stargazer sets it: each standard error on its own line, an empty row after it, and stars up to the next column.
+MODEL = (
+    f"<p>{CAPTION}</p><table style='border-spacing:0;line-height:1.25;margin-left:4em'><tr><td><td>B<td>z"
+    + "".join(
+        f"<tr><td style='padding-right:3em'>{item}<td>{b}<sup>***</sup><td>{z}<tr><td><td>({error})<tr><td>&nbsp;"
+        for item, b, error, z in [("age", "1.028", "0.394", "2.61"), ("mass", "1.858", "0.689", "2.70")]
+    ).replace("<td>", "<td style=padding:0>")
+)
+
+
 @pytest.fixture(scope="module")
 def typeset(tmp_path_factory):
     """One run of the browser prints all the pages, and then each again with one digit changed."""
     path = tmp_path_factory.mktemp("pdf") / "paper.pdf"
     pages = "".join(f"<div style='break-after:page'>{page}</div>" for page in PAGES.values())
-    print_pdf(path, pages + pages.replace("12.400", "92.400"))
+    print_pdf(path, pages + pages.replace("12.400", "92.400") + MODEL)
     return path
 
 
@@ -96,6 +106,15 @@ def test_a_changed_digit_in_a_pdf_is_still_claimed(typeset, layout):
     matches = match_paper(only_tables(read_paper(typeset), [page]), quantities_of(VALUES))
     assert claims_of(matches) == EXPECTED | {"shuffle[PM10]": "92.400"}
     assert not any(row.doubt for row in matches.rows)
+
+
+@pytest.mark.xdist_group("pdf")
+def test_a_regression_table_in_a_pdf_stays_whole(typeset):
+    rows = read_paper(typeset).tables[-1].rows
+    assert [cell for row in rows[1:] for cell in row if cell] == [
+        *("age", "1.028^***", "2.61", "(0.394)"),
+        *("mass", "1.858^***", "2.70", "(0.689)"),
+    ]
 
 
 def blank_pdf(path, pages):
@@ -144,6 +163,23 @@ def test_latex_as_authors_write_it(tmp_path):
         ["blood_pressure", "0.770", "1.2 × 10^-3"],
         ["R&D", "-1.50", "\\mns 0.5"],
     ]
+
+
+def test_latex_as_programs_write_it(tmp_path):
+    source = r"""\begin{tabular}{lcc} & \rotatebox{90}{Gain} & \parbox[t]{2cm}{p\newline value} \\
+    [1em] body\textunderscore mass\rule{0pt}{2ex} & 0.5\protect\hyperlink{n1}{2} & \textless0.01 \\
+    age\footnotemark[1] & \SI{2.5}{\percent} & \textgreater 0.9 \end{tabular}"""
+    assert rows_in(tmp_path, "t.tex", source) == [
+        ["", "Gain", "p value"],
+        ["body_mass", "0.5^2", "<0.01"],
+        ["age", "2.5%", ">0.9"],
+    ]
+
+
+def test_a_table_of_unreadable_numbers_is_reported(tmp_path):
+    page = f"{as_html_table([['', 'Best'], ['age', 'C4/0.12']], '><caption>Table 1</caption')}"
+    (tmp_path / "t.html").write_text(page + as_html_table(ROWS), encoding="utf-8")
+    assert "Table 1, line 1: no cell can be read" in matched(tmp_path / "t.html").summary
 
 
 def test_words_merged_cells_and_tracked_changes(tmp_path):

@@ -87,6 +87,26 @@ Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’
     assert list(found)[1::2] == [f"{family}[rank2]" for family in ours]
 
 
+def test_the_lines_under_a_linear_model(match):
+    text = "Residual standard error: 5.973 on 82 degrees of freedom\n"
+    text += "Multiple R-squared:  0.6592,\tAdjusted R-squared:  0.6716 "
+    ours = {"fit.residual_std_error": 5.9731, "fit.r_squared": 0.65921, "fit.adjusted_r_squared": 0.6176}
+    assert checked(match(text, ours)) == dict(zip(ours, ["5.973", "0.6592", "0.6716"], strict=True))
+
+
+def test_a_last_column_that_wraps_keeps_its_heading(match):
+    text = table({"Estimate": OURS, "2.5 %": OURS - 1}) + table({"97.5 %": OURS + 1.1})[1:]
+    matches = match(text.replace("\n\n", "\n"), {"fit": OURS, "fit.low": OURS - 1, "fit.high": OURS + 1})
+    assert families_by_heading(matches) == {"Estimate": "fit", "2.5 %": "fit.low", "97.5 %": "fit.high"}
+
+
+def test_a_reference_level_is_no_part_of_the_header(match):
+    page = """<table><thead><tr><th>Variable<th>Cases/all<th>OR</thead><tr><td colspan=3>Smoking
+    <tr><td>Never<td>104/1383<td>1.00 (reference)<tr><td>Former<td>82/960<td>1.53<tr><td>Current<td>50/412<td>2.71"""
+    matches = match(page, {"fit.ratio": [1.5, 2.8]}, ["smokingFormer", "smokingCurrent"], name="t.html")
+    assert [row.claim for row in matches.rows if row.quantity] == ["Former, OR", "Current, OR"]
+
+
 def test_levels_as_statsmodels_and_as_journals_print_them(match):
     ours, items = {"fit": [-3.99, -0.675, -1.34]}, ["(Intercept)", "rank2", "rank3"]
     expected = {"fit[(Intercept)]": "-3.99", "fit[rank2]": "-0.68", "fit[rank3]": "-1.34"}

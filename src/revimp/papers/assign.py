@@ -9,6 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from revimp.papers.labels import is_nameless
 from revimp.papers.pairing import NEAR, ItemFamily, Pairing
 from revimp.papers.series import PrintedSeries
 
@@ -82,7 +83,6 @@ class Assignment:
 def _priority(offer: tuple[Ground, Pairing]) -> tuple:
     ground, pairing = offer
     gap = min(pairing.shape_distance, pairing.distance) if ground >= Ground.HEADING else pairing.distance
-    is_nameless = bool(re.match(r"printed\d", pairing.family.name))
     return (
         ground,
         -pairing.agreement,
@@ -90,7 +90,7 @@ def _priority(offer: tuple[Ground, Pairing]) -> tuple:
         not pairing.is_named,
         round(gap, 9),
         -len(pairing.items),
-        is_nameless,
+        is_nameless(pairing.family.name),
     )
 
 

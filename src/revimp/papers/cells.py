@@ -6,15 +6,20 @@ from functools import lru_cache
 from revimp.claims.printed import Parts, split_parts
 from revimp.errors import InputError
 
-_NO_VALUE = re.compile(r"|[-–—−.…]+|n[./]?a\.?|<na>|nan|null|none|-?inf|ref(\.|erence)?|n\.?s\.?", re.IGNORECASE)
+_NO_VALUE = re.compile(r"|[-–—−.…]+|n[./]?a\.?|<na>|nan|null|none|-?inf|n\.?s\.?", re.IGNORECASE)
 _POWER_OF_TEN = re.compile(r"((?:^|[×x*·⋅<>≤≥=]) ?10)(\^[-−–+]? ?\d+|[⁻⁺]?[⁰¹²³⁴-⁹]+)")
 _FOOTNOTE_MARK = re.compile(r"\^[^\s(\[±]*|[⁰¹²³⁴-⁹ᵃ-ᵍʰ]+|(?<=[\d)%])[a-d](,[a-d])*$|[*∗†‡§¶]+(?! ?10\^)|(?<=\d) \.$")
-_REFERENCE = re.compile(r"1(\.0+)? ?[(\[]ref(\.|erence|erent)?[)\]]", re.IGNORECASE)
+_REFERENCE = re.compile(r"(1(\.0+)? ?)?[(\[]?ref(\.|erence|erent)?[)\]]?", re.IGNORECASE)
 
 
 def is_blank(cell: str) -> bool:
     """Whether the cell says that there is no value."""
-    return bool(_NO_VALUE.fullmatch(cell) or _REFERENCE.fullmatch(cell))
+    return bool(_NO_VALUE.fullmatch(cell)) or is_reference(cell)
+
+
+def is_reference(cell: str) -> bool:
+    """Whether it marks a factor's reference level, as `1.00 (ref)` does."""
+    return bool(_REFERENCE.fullmatch(cell))
 
 
 @lru_cache(maxsize=10_000)

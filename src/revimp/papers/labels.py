@@ -98,6 +98,11 @@ def endings(family: str) -> list[str]:
     return [family, *(family[dot.end() :] for dot in re.finditer(r"\.", family))]
 
 
+def is_nameless(family: str) -> bool:
+    """Whether it is only the Nth thing that a script printed."""
+    return bool(re.match(r"printed\d", family))
+
+
 def statistic_of_family(family: str) -> str:
     found = statistic_of(*endings(family))
     return "" if found in ("description", "count") else found

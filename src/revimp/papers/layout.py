@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from revimp.papers.blocks import PrintedTable
-from revimp.papers.cells import is_blank, is_bracketed_number, is_value, parts_of
+from revimp.papers.cells import is_blank, is_bracketed_number, is_reference, is_value, parts_of
 
 _RANK = re.compile(r"\brank(s|ing)?\b|_rank\b|\brank_|^(position|place)$", re.IGNORECASE)
 # A label printed twice, as row name and as column; or a loop's "Feature: age, Score:"
 _PLAIN_LABEL = re.compile(r"^(?:(\S+) \1|(?:feature|variable): (.+?),? (?:score|importance):)$", re.IGNORECASE)
+_COUNTS = re.compile(r"\d[\d, ]*(/[\d, ]+| [\d.]+%)")  # 12/340, or 12 4%
 _COUNTER = re.compile(r"|#|no\.?|nr\.?|index|unnamed: 0|rownames", re.IGNORECASE)
 
 
@@ -74,7 +75,9 @@ def _header_rows(rows: list[list[str]]) -> int:
         )
         lacks_label = not row[0] and bool(below[0])
         plain = all(re.fullmatch(r"\(?\d+\)?|(2\.5|97\.5) ?%", cell) for cell in values)
-        if values and not (plain and (words_over_values or lacks_label)):
+        is_reference_row = at > 0 and row[0] and any(map(is_reference, row[1:]))
+        has_counts = at > 0 and row[0] and any(_COUNTS.fullmatch(cell) for cell in row[1:])
+        if is_reference_row or has_counts or (values and not (plain and (words_over_values or lacks_label))):
             # Above it may stand the name of a group of rows, and its reference level.
             while (
                 at > 1 and rows[at - 1][0] and all(map(is_blank, rows[at - 1][1:])) and any(rows[0][1:] + rows[1][1:])

@@ -2,12 +2,22 @@
 
 import re
 from dataclasses import dataclass
+from enum import IntEnum
 
-from revimp.papers.labels import endings, folded
+from revimp.papers.labels import endings, folded, is_nameless
 from revimp.papers.pairing import agrees, significant_digits
 from revimp.papers.series import Cell, PrintedSeries
 
 _NEAR = 0.25
+
+
+class _Evidence(IntEnum):
+    """What ties a number to a quantity, the strongest first."""
+
+    DIGITS = 0
+    NAME_AND_VALUE = 1
+    ALL_DIGITS_BUT_ONE = 2
+    NAME = 3
 
 
 @dataclass(frozen=True)
@@ -28,28 +38,30 @@ def match_lone_numbers(
     offers = []
     for position, (quantity, value) in enumerate(values.items()):
         own_names, own_words = {folded(ending) for ending in endings(quantity)}, _words(quantity)
-        namesakes = sum(not own_names.isdisjoint(names.whole) for *_, names in labelled)
+        last_words = _words(quantity.rpartition(".")[2])
+        named = {cell for _, cell, _, names in labelled if own_names & names.whole or last_words == names.words}
         for series, cell, is_alone, names in labelled:
             assert cell.number
             number = cell.number
             is_fraction = (series.shows_percent or "%" in cell.entry.label) and abs(number.value) > 10 * abs(value)
             shown = value * 100 if is_fraction else value
             gap = abs(shown - number.value) / (max(abs(shown), abs(number.value)) or 1)
-            is_named = not own_names.isdisjoint(names.whole)
+            is_named = cell in named
             shares_words = bool(own_words and names.words) and (own_words <= names.words or names.words <= own_words)
             digits, is_same = significant_digits(number), agrees(number, shown)
-            if is_same and (is_named or shares_words or digits >= (4 if is_alone else 5)):
-                strength = 0
+            telling_digits = 4 if is_alone or last_words & names.words else 5
+            if is_same and (is_named or shares_words or digits >= telling_digits):
+                evidence = _Evidence.DIGITS
             elif gap <= _NEAR and (is_named or shares_words) and number.unit < 1:
-                strength = 1
+                evidence = _Evidence.NAME_AND_VALUE
             elif is_alone and digits >= 5 and _differing_digits(number.value, shown, number.unit) == 1:
-                strength = 2
-            elif is_named and namesakes == 1 and len(quantity) > 2:  # an `n` or `k` may be anything
-                strength = 3
+                evidence = _Evidence.ALL_DIGITS_BUT_ONE
+            elif is_named and len(named) == 1 and len(quantity) > 2:  # an `n` or `k` may be anything
+                evidence = _Evidence.NAME
             else:
                 continue
-            priority = (strength, not is_named, gap, bool(re.match(r"printed\d", quantity)), position)
-            is_guess = strength == 3 or (strength == 1 and not is_named)
+            priority = (evidence, not is_named, gap, is_nameless(quantity), position)
+            is_guess = evidence is _Evidence.NAME or (evidence is _Evidence.NAME_AND_VALUE and not is_named)
             offers.append((priority, cell, LoneMatch(quantity, is_fraction, is_same, is_guess)))
     matches: dict[Cell, LoneMatch] = {}
     taken = set()

@@ -1,5 +1,6 @@
 """Find the tables in a paper. A format's reader is imported only when it is needed."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -27,6 +28,9 @@ def read_paper(path: Path) -> Paper:
             "If the table is a picture, type it into a text file."
         )
     tables = [block for block in blocks if isinstance(block, PrintedTable) and _count_values(block)]
+    for block in blocks:
+        if isinstance(block, PrintedTable) and caption_name(block.caption) and _has_only_unreadable_numbers(block):
+            remarks.append(f"{caption_name(block.caption)}, {block.where}: no cell can be read as a number.")
     if not tables:
         advice = "If its tables are pictures, type them into a text file: one row a line, with its label."
         raise InputError(f"{path}: no table of numbers was found. {' '.join(remarks) or advice}")
@@ -90,6 +94,10 @@ def _text(path: Path) -> str:
 
 def _count_values(table: PrintedTable) -> int:
     return sum(is_value(cell) for row in table.rows[table.header_rows or 0 :] for cell in row)
+
+
+def _has_only_unreadable_numbers(table: PrintedTable) -> bool:
+    return not _count_values(table) and any(re.search(r"\d\.\d", cell) for row in table.rows for cell in row)
 
 
 def _is_table(table: PrintedTable) -> bool:

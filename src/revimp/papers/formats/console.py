@@ -13,6 +13,8 @@ _LONGEST_LINE = 20_000
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _OUTPUT_PREFIX = re.compile(r"##|#>|#$")
 _RULE = re.compile(r"[-=_+|:#>\s\u2500-\u257f]*")
+_R_SQUARED = re.compile(r"Multiple (R-squared: +\S+),\s+(Adjusted R-squared: +\S+)")
+_DEGREES_OF_FREEDOM = re.compile(r"(?<=\d) +on +\d+ +degrees of freedom")
 _BORDER = re.compile(r"[|\u2500-\u257f]*")
 
 
@@ -33,12 +35,20 @@ def text_blocks(lines: Iterable[tuple[str, str]]) -> Iterator[Block]:
     """The blocks in lines of text, each given with its place."""
     # A line too long for any console is a picture's data, or the like.
     unruled = [(text if len(text) <= _LONGEST_LINE else "", where) for text, where in lines if not is_rule(text)]
-    for separator, group in groupby(unruled, key=lambda line: _separator(line[0])):
+    parted = [(part, where) for text, where in unruled for part in _statistics_apart(text)]
+    for separator, group in groupby(parted, key=lambda line: _separator(line[0])):
         if separator:
             texts, places = zip(*group, strict=True)
             yield from _separated(texts, separator, places[0])
         else:
             yield from aligned_blocks(Line(_words(text), where) for text, where in group)
+
+
+def _statistics_apart(text: str) -> list[str]:
+    """The lines under R's table of a model, as a line for each statistic."""
+    if found := _R_SQUARED.search(text):
+        return [found[1], found[2]]
+    return [_DEGREES_OF_FREEDOM.sub("", text)]
 
 
 def is_rule(text: str) -> bool:

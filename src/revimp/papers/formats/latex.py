@@ -21,22 +21,38 @@ _RULE = re.compile(
     r"\\(?:[hc]line|cmidrule|(?:top|mid|bottom|special)rule|addlinespace|rowcolor|noalign|label|end(?:first)?head"
     r"|end(?:last)?foot)\b(?:\([lr]*\)|\[[^\]]*\]|\{(?:[^{}]|\{[^{}]*\})*\})*"
 )
-_TOKEN = re.compile(r"\\\\\*?(?:\[[\d.-]+\w\w\])?|\\tabularnewline|\\begin\b|\\end\b|\\.|[{}&]", re.DOTALL)
+_TOKEN = re.compile(r"\\\\\*?(?:\s*\[[\d.-]+ ?[a-z]{2}\])?|\\tabularnewline|\\begin\b|\\end\b|\\.|[{}&]", re.DOTALL)
 _SPANNING = re.compile(r"\s*\\multi(column|row)(?:\[\w\])?\s*\{(-?\d+)\}")
 
+_LEAVE_NOTHING = "phantom hphantom hspace vspace footnote tnote cite citep label color cellcolor"
+_LAYOUT = "bf it tt rm em bfseries itshape scshape sffamily centering small quad enspace hfill newline noindent relax"
+_SYMBOLS = {
+    "protect": "",
+    "leavevmode": "",
+    "textminus": "−",
+    "textless": "<",
+    "textgreater": ">",
+    "textbar": "|",
+    "textunderscore": "_",
+    "textasteriskcentered": "*",
+    "textperiodcentered": "·",
+    "star": "*",
+    "percent": "%%",
+}
 # Each macro's arguments, and the text that it leaves.
 _MACROS = {
-    **dict.fromkeys(("phantom", "hphantom", "hspace", "vspace", "footnote", "tnote", "cite", "label"), ("*[{", "")),
-    **dict.fromkeys(("color", "cellcolor"), ("[{", "")),
+    **dict.fromkeys(_LEAVE_NOTHING.split(), ("*[{", "")),
+    **dict.fromkeys(_LAYOUT.split(), ("", " ")),
+    **{name: ("", text) for name, text in _SYMBOLS.items()},
+    **dict.fromkeys(("texttt", "textsf", "mbox", "code", "bm", "boldsymbol", "sym"), ("{", "%(1)s")),
     **dict.fromkeys(("num", "makecell", "thead", "shortstack", "tablenum"), ("[{", "%(2)s")),
-    **dict.fromkeys(("texttt", "textsf", "mbox", "code", "bm", "boldsymbol"), ("{", "%(1)s")),
-    **dict.fromkeys(("bf", "it", "tt", "rm", "em", "bfseries", "itshape", "centering", "small", "quad"), ("", " ")),
-    "textcolor": ("[{{", "%(3)s"),
+    **dict.fromkeys(("textcolor", "rotatebox", "raisebox", "parbox"), ("[{{", "%(3)s")),
     "multicolumn": ("{{{", "%(3)s"),
     "multirow": ("[{{[{", "%(5)s"),
     "textsuperscript": ("{", "^%(1)s"),
-    "sym": ("{", "%(1)s"),
-    "textminus": ("", "−"),
+    "hyperlink": ("{{", "^%(2)s"),
+    "footnotemark": ("[", ""),
+    "rule": ("[{{", ""),
 }
 
 

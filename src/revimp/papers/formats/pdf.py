@@ -16,12 +16,14 @@ from pypdfium2 import raw as pdfium
 
 from revimp.errors import InputError
 from revimp.papers.blocks import MAX_PAGES, Block, caption_name
+from revimp.papers.cells import is_bracketed_number
 from revimp.papers.formats.aligned import aligned_blocks
 from revimp.papers.formats.console import is_rule, words_without_borders
 from revimp.papers.formats.words import Line, Word
 
 MAX_CHARACTERS = 100_000  # on one page
 _PROSE_WORDS = 6
+_GUTTER_SHIFTS = sorted(range(-15, 16, 3), key=abs)  # in points. A table may jut into a margin.
 # TeX's bitmap fonts give their own codes in place of characters.
 _TEX_LIGATURES = {"\x1b": "ff", "\x1c": "fi", "\x1d": "fl", "\x1e": "ffi", "\x1f": "ffl"}
 
@@ -169,7 +171,9 @@ def _words(glyphs: list[_Glyph]) -> list[Word]:
     for glyph in glyphs:
         if last and glyph.text == last.text and glyph.left - last.left < 0.1 * glyph.size and glyph.text.isdigit():
             continue  # bold made by printing twice
-        if last and glyph.left - words[-1].right < 0.15 * max(glyph.size, last.size):
+        # Raised stars may reach into the next column.
+        starts_number = last and last.text in "*∗" and last.size < 0.9 * glyph.size and glyph.text in "−0123456789"
+        if last and not starts_number and glyph.left - words[-1].right < 0.15 * max(glyph.size, last.size):
             is_raised = glyph.size < 0.9 * last.size and last.baseline - glyph.baseline > 0.15 * last.size
             text = f"{words[-1].text}^{glyph.text}" if is_raised else words[-1].text + glyph.text
             words[-1] = Word(text, words[-1].left, max(glyph.right, words[-1].right))
@@ -187,7 +191,7 @@ def _text_columns(lines: list[_PageLine]) -> list[list[_PageLine]]:
     width = gutter - min(line.words[0].left for line in lines)
     bands: list[list[_PageLine]] = [[]]
     for line in lines:
-        if any(word.left - 0.3 * line.size < gutter < word.right + 0.3 * line.size for word in line.words):
+        if _crosses(line, gutter):
             bands += [[line], []]
         else:
             bands[-1].append(line)
@@ -224,16 +228,18 @@ def _is_prose(line: _PageLine, column_width: float) -> bool:
     return is_even and sum(word.text.isalpha() for word in words) * 2 >= len(words)
 
 
+def _crosses(line: _PageLine, gutter: float) -> bool:
+    margin = 0.3 * line.size
+    return any(word.left - margin < gutter < word.right + margin for word in line.words)
+
+
 def _gutter(lines: list[_PageLine]) -> float | None:
-    """The middle of the page, if several lines of prose fill one half of it."""
+    """The clearest strip near the middle of the page, if several lines of prose fill a side of it."""
     left = statistics.quantiles([line.words[0].left for line in lines] * 2, n=10)[0]
     right = statistics.quantiles([line.words[-1].right for line in lines] * 2, n=10)[-1]
-    middle = (left + right) / 2
-    parted = [
-        line
-        for line in lines
-        if not any(word.left - 0.3 * line.size < middle < word.right + 0.3 * line.size for word in line.words)
-    ]
+    strips = [(left + right) / 2 + shift for shift in _GUTTER_SHIFTS]
+    middle = min(strips, key=lambda strip: sum(_crosses(line, strip) for line in lines))
+    parted = [line for line in lines if not _crosses(line, middle)]
     filling = sum(_is_prose(half, middle - left) for line in parted for half in _halves(line, middle))
     return middle if filling >= 5 else None
 
@@ -251,8 +257,12 @@ def _in_characters(lines: list[_PageLine], where: str) -> Iterator[Line]:
 
 
 def _row_distance(before: _PageLine, line: _PageLine) -> float:
-    """How far apart two lines of one table may be. Rows with wide gaps in them may be double spaced."""
-    both_spaced = all(
-        any(right.left - left.right > each.size for left, right in pairwise(each.words)) for each in (before, line)
-    )
-    return (3.6 if both_spaced else 2.3) * max(before.size, line.size)
+    """How far apart two lines may be and still belong to one table."""
+    may_be_double_spaced = _looks_like_row(before) and _looks_like_row(line)
+    return (3.6 if may_be_double_spaced else 2.3) * max(before.size, line.size)
+
+
+def _looks_like_row(line: _PageLine) -> bool:
+    """It has wide gaps, or holds nothing but a standard error or an interval."""
+    has_gap = any(right.left - left.right > line.size for left, right in pairwise(line.words))
+    return has_gap or is_bracketed_number(" ".join(word.text for word in line.words))

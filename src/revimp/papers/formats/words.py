@@ -119,7 +119,7 @@ def is_row(line: Line, pieces: list[Piece]) -> bool:
     """Whether the line may be a row of numbers, and is no sentence."""
     if not any(piece.is_value and not is_blank(piece.word.text) for piece in pieces):
         return False
-    if is_sentence(line.words):
+    if is_sentence(line.words) or line.text == "97.5 %":  # R's last heading, where it wraps
         return False
     texts = [piece.word.text for piece in pieces if not piece.is_value]
     words = sum(len(text.split()) for text in texts)
