@@ -17,7 +17,7 @@ def is_text(column: pd.Series) -> bool:
 def read_source(request: RankOptions, frame: Any, named: list[str]) -> pd.DataFrame:
     """`named` are the columns that the request mentions."""
     if request.file:
-        return read_table(request.file, columns=named, **request.reading)
+        return read_table(request.file, columns=named, target=request.target, **request.reading)
     if hasattr(frame, "to_pandas"):
         frame = frame.to_pandas()
     if not isinstance(frame, pd.DataFrame):
