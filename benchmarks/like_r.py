@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from revimp.claims.monte_carlo import FamilyCells, fit_table
+from revimp.claims.monte_carlo import LEVEL, FamilyCells, fit_table
 from revimp.reading.inputs import Inputs
 from revimp.study.gather import gather
 from revimp.study.runner import Runner
@@ -112,7 +112,7 @@ def share_passing(theirs, quantities):
             FamilyCells(table[names].to_numpy(), np.full(len(names), 1e-6), values)
             for names, values in zip(columns, ours, strict=True)
         ]
-        passed += not fit_table(families).rejected
+        passed += fit_table(families).p_value > LEVEL
     return passed / len(theirs)
 
 

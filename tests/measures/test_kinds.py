@@ -75,13 +75,14 @@ def test_shap_sums_a_column_s_dummies(once):
     assert found["s.effect[b at x]"].median == pytest.approx(terms[INPUTS.b == 0][0] - terms.mean())
 
 
-def test_out_of_bag(once):
+def test_out_of_bag(once, analyse):
     analyses = {"o": {"kind": "out_of_bag"}, "p": {"kind": "out_of_bag", "summary": "scaled"}}
     found = once(FRAME.assign(y=CLASSES), FOREST, **analyses)
     frame = oob_importance(RandomForestClassifier(5, random_state=3).fit(X, CLASSES), X, CLASSES, 3)
     for name, column in {"o": "importance", "o.scaled": "scaled", "o.std_error": "std_error", "p": "scaled"}.items():
         np.testing.assert_allclose(medians(found, name), frame[column])
     np.testing.assert_allclose(medians(found, "o.class.scaled", ["a:mid", "b:mid", "c:mid"]), frame["scaled_mid"])
+    assert [analyse.runner.spec.in_percent(f"{name}[a]") for name in ("o", "o.scaled", "p")] == [False, True, True]
 
 
 def own(*measures):

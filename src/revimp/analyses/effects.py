@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 BINS = 8
 MOST_INPUTS = 50  # the leading ones get quantities
 MOST_PICTURES = 6
+_KEY = (
+    "The mean SHAP value of the rows at about each value. Above the dashed line, the input raises the prediction. "
+    "Any band covers the central 95% of seeds."
+)
 
 
 class Effects:
@@ -115,9 +119,8 @@ def effect_pictures(title: str, families: Mapping[str, Quantities]) -> list[Pict
             points = dict(sorted(points.items(), key=lambda point: float(point[0])))
             x = [float(name) for name in points]
         low, middle, high = np.transpose(list(points.values()))
-        key = "Mean SHAP value of the rows at about each value. Above the dashed line, it raises the prediction."
         svg = charts.curve(x, middle, low=low, high=high, x_label=curve, rule=0)
-        pictures.append(Picture(f"{title}: the effect of {curve}", key, svg))
+        pictures.append(Picture(f"{title}: the effect of {curve}", "" if pictures else _KEY, svg))
     return pictures
 
 

@@ -32,6 +32,11 @@ class OutOfBag(OnModel, Ranking):
         """A shuffle that helps shows no importance at all."""
         return importances.clip(min=0)
 
+    def in_percent(self, statistic: str) -> bool:
+        """R heads the scaled values `%IncMSE`, so papers print 16.7 as 16.7%."""
+        is_scaled = statistic.endswith("scaled") or (statistic == "" and self.summary == "scaled")
+        return is_scaled or super().in_percent(statistic)
+
     def on_fold(self, fitted: "Fitted", context: Context) -> Values:
         from revimp.importance.out_of_bag import oob_importance
 

@@ -110,14 +110,16 @@ class ScikitLearnBags:
             raise InputError(f"revimp does not read this {model_name(self.model)} as it predicts. {_OTHER_WAY}")
         tree, is_leaf = estimator.tree_, bags.branches.nodes["is_leaf"]
         distinct = np.bincount(leaves[np.unique(sample, return_index=True)[1]], minlength=tree.node_count)
-        if (distinct < tree.n_node_samples)[is_leaf].any():  # the tree does not count rows of weight 0
+        # Some releases of scikit-learn send a few rows with missing values another way than they did while fitting.
+        tolerated = 0.5 if np.isnan(own_columns).any() else 0
+        if (distinct < tree.n_node_samples)[is_leaf].mean() > tolerated:  # the tree does not count rows of weight 0
             raise InputError(f"The forest was not fitted on this X. {_AS_FITTED}")
-        if estimator.monotonic_cst is None and not _could_come_from(estimator, leaves, y[sample]):
+        if estimator.monotonic_cst is None and _misfits(estimator, leaves, y[sample]).mean() > tolerated:
             raise InputError(f"The forest was not fitted on this y. {_AS_FITTED}")
 
 
-def _could_come_from(estimator: Any, leaves: np.ndarray, y: np.ndarray) -> bool:
-    """Whether the values of a tree's leaves are the means of their rows or, if rows had weights, lie among them."""
+def _misfits(estimator: Any, leaves: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """For each leaf, whether its value is not the mean of its rows or, if rows had weights, lies outside them."""
     tree = estimator.tree_
     targets = y[:, None] == estimator.classes_ if hasattr(estimator, "classes_") else y[:, None]
     order = leaves.argsort()
@@ -127,7 +129,7 @@ def _could_come_from(estimator: Any, leaves: np.ndarray, y: np.ndarray) -> bool:
     if (counts == tree.weighted_n_node_samples[nodes]).all() and estimator.criterion != "absolute_error":
         low = high = np.add.reduceat(targets, starts) / counts[:, None]
     values, slack = tree.value[nodes, 0], 1e-6 * np.abs(targets).max()
-    return bool(((low - slack <= values) & (values <= high + slack)).all())
+    return ((values < low - slack) | (values > high + slack)).any(axis=1)
 
 
 def bags_of(model: Any, source: np.ndarray) -> OwnBags | ScikitLearnBags:

@@ -32,7 +32,8 @@ class TreeShap:
         self.background = None if background is None else self._cells(background)
         # With background rows, only the trees without a split count here. The kernel adds the others.
         if background is not None:
-            leaf_chances[np.setdiff1d(np.arange(len(leaf_chances)), forest.roots)] = 0
+            leaf_chances.fill(0)
+            leaf_chances[forest.roots] = forest.left[forest.roots] < 0
         self.base = self._expected_prediction(leaf_chances)
 
     def _lay_out(self, source: np.ndarray) -> np.ndarray:
@@ -70,8 +71,9 @@ class TreeShap:
         for leaves in (self.splits["left_leaf"], self.splits["right_leaf"]):
             outputs[leaves[leaves >= 0]] = of_split[leaves >= 0]
         base = forest.offset.astype(float)
-        for position, values in enumerate(self.leaf_values.T):
-            base += np.bincount(outputs + position, leaf_chances * values, len(base))
+        reached = np.flatnonzero(leaf_chances)  # a split's own value may be NaN
+        for position, values in enumerate(self.leaf_values[reached].T):
+            base += np.bincount(outputs[reached] + position, leaf_chances[reached] * values, len(base))
         return base
 
     def _cells(self, data: Any) -> np.ndarray:

@@ -11,7 +11,7 @@ Ties between thresholds or classes are broken at random. As in R, the first of t
 # mypy: disable-error-code="assignment, arg-type, call-arg, index, return-value, var-annotated"
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import int64, uint64
@@ -66,22 +66,14 @@ def grow(
     number of a factor's levels, and 0 for a column of numbers.
     """
     features, rows = columns.shape
-    weights, undrawn, candidates = np.empty(rows), np.empty(rows, np.uint32), np.empty(features, np.uint32)
+    weights, candidates = np.empty(rows), np.empty(features, np.uint32)
     members, in_order, spare = np.empty((3, rows), np.uint32)
     marks, marked_words = np.zeros(rows // 64 + 1, np.int64), np.zeros(rows // 4096 + 1, np.int64)
     bounds = np.empty((2 * rows + 1, 2), np.int64)  # where each node's rows stand in `members`
     totals, left_totals = np.empty((2, targets.shape[1]))
     first = 0
     for tree in range(len(random_states)):
-        weights[:] = 0.0
-        for row in range(rows):
-            undrawn[row] = row
-        for drawn in range(rules.sampsize):
-            if rules.replace:
-                weights[draw_below(random_states, tree, rows)] += 1
-            else:
-                at = drawn + draw_below(random_states, tree, rows - drawn)
-                weights[undrawn[at]], undrawn[at] = 1.0, undrawn[drawn]
+        _draw_sample(rules, random_states, tree, spare, weights)
         distinct = 0
         for row in range(rows):
             in_bag[tree, row], members[distinct] = weights[row] > 0, row
@@ -121,40 +113,20 @@ def grow(
                         rules.classes, columns[feature], levels[feature], members[start:stop], weights, targets
                     )
                 else:
-                    # Sort the node's rows, by marking their ranks in a table of bits and reading it in order.
-                    for at in range(start, stop):
-                        rank = int64(ranks[feature, members[uint64(at)]])
-                        marks[uint64(rank >> 6)] |= 1 << (rank & 63)
-                        marked_words[uint64(rank >> 12)] |= 1 << (rank >> 6 & 63)
-                    found = uint64(0)
-                    for group in range(len(marked_words)):
-                        words, marked_words[group] = marked_words[group], 0
-                        while words:
-                            word = uint64(64 * group + lowest_bit(words))
-                            words &= words - 1
-                            bits, marks[word] = marks[word], 0
-                            while bits:
-                                in_order[found] = orders[feature, uint64(64 * int64(word) + lowest_bit(bits))]
-                                found += uint64(1)
-                                bits &= bits - 1
-
-                    gain, ties, left_cover, left_total = -1.0, 0, 0.0, 0.0
-                    left_totals[:] = 0.0
-                    for at in range(stop - start - 1):
-                        row = in_order[uint64(at)]
-                        left_cover += weights[row]
-                        left_total += weights[row] * targets[row, 0]
-                        squares = (left_total * cover - totals[0] * left_cover) ** 2
-                        for output in range(1, len(totals)):
-                            left_totals[output] += weights[row] * targets[row, output]
-                            squares += (left_totals[output] * cover - totals[output] * left_cover) ** 2
-                        here = squares / (left_cover * (cover - left_cover) * cover)
-                        value, following = columns[feature, row], columns[feature, in_order[uint64(at + 1)]]
-                        if (here >= gain) & (value < following):
-                            ties = ties + 1 if here == gain else 2
-                            if here > gain or draw_below(random_states, tree, ties) == 0:
-                                middle = value / 2 + following / 2
-                                gain, threshold = here, middle if middle < following else value
+                    _sort_rows(orders, ranks, feature, members, start, stop, marks, marked_words, in_order)
+                    gain, threshold = _best_threshold(
+                        columns,
+                        feature,
+                        in_order,
+                        stop - start,
+                        weights,
+                        targets,
+                        cover,
+                        totals,
+                        left_totals,
+                        random_states,
+                        tree,
+                    )
                 # In classification R lets a column of numbers take over a tie half the time, but never a factor.
                 may_take_tie = rules.classes > 0 and levels[feature] == 0 and gain == best_gain
                 if gain > best_gain or (may_take_tie and draw_below(random_states, tree, 2) == 0):
@@ -162,22 +134,112 @@ def grow(
             if best_gain < 0:  # every candidate is constant here
                 continue
 
-            middle_at, moved, feature = start, 0, node.feature
-            for at in range(start, stop):
-                row = members[uint64(at)]
-                value = columns[feature, row]
-                goes_left = node.left_levels >> int64(value) & 1 if node.left_levels else int64(value <= node.threshold)
-                members[uint64(middle_at)] = spare[uint64(moved)] = row
-                middle_at += goes_left
-                moved += 1 - goes_left
-            for at in range(moved):
-                members[uint64(middle_at + at)] = spare[at]
+            middle_at = _divide(node, columns, members, start, stop, spare)
             node.left, node.gain = count, best_gain * (2 if rules.classes == 2 else 1)
             bounds[count, 0], bounds[count, 1] = start, middle_at
             bounds[count + 1, 0], bounds[count + 1, 1] = middle_at, stop
             count += 2
         sizes[tree] = count
         first += count
+
+
+@_inlined
+def _draw_sample(rules: Rules, random_states: np.ndarray, tree: int, undrawn: np.ndarray, weights: np.ndarray) -> None:
+    rows = len(weights)
+    weights[:] = 0.0
+    for row in range(rows):
+        undrawn[row] = row
+    for drawn in range(rules.sampsize):
+        if rules.replace:
+            weights[draw_below(random_states, tree, rows)] += 1
+        else:
+            at = drawn + draw_below(random_states, tree, rows - drawn)
+            weights[undrawn[at]], undrawn[at] = 1.0, undrawn[drawn]
+
+
+@_inlined
+def _sort_rows(
+    orders: np.ndarray,
+    ranks: np.ndarray,
+    feature: int,
+    members: np.ndarray,
+    start: int,
+    stop: int,
+    marks: np.ndarray,
+    marked_words: np.ndarray,
+    in_order: np.ndarray,
+) -> None:
+    """Sort a node's rows by a feature: mark their ranks in a table of bits, and read that in order.
+
+    `marked_words` has a bit for each word of `marks`. Both are left as they came, all 0.
+    """
+    for at in range(start, stop):
+        rank = int64(ranks[feature, members[uint64(at)]])
+        marks[uint64(rank >> 6)] |= 1 << (rank & 63)
+        marked_words[uint64(rank >> 12)] |= 1 << (rank >> 6 & 63)
+    found = uint64(0)
+    for group in range(len(marked_words)):
+        words, marked_words[group] = marked_words[group], 0
+        while words:
+            word = uint64(64 * group + lowest_bit(words))
+            words &= words - 1
+            bits, marks[word] = marks[word], 0
+            while bits:
+                in_order[found] = orders[feature, uint64(64 * int64(word) + lowest_bit(bits))]
+                found += uint64(1)
+                bits &= bits - 1
+
+
+@_inlined
+def _best_threshold(
+    columns: np.ndarray,
+    feature: int,
+    in_order: np.ndarray,
+    size: int,
+    weights: np.ndarray,
+    targets: np.ndarray,
+    cover: float,
+    totals: np.ndarray,
+    left_totals: np.ndarray,
+    random_states: np.ndarray,
+    tree: int,
+) -> tuple[float, float]:
+    """The largest gain from cutting the `size` sorted rows between two distinct values, or −1; and that midpoint."""
+    threshold = 0.0
+    gain, ties, left_cover, left_total = -1.0, 0, 0.0, 0.0
+    left_totals[:] = 0.0
+    for at in range(size - 1):
+        row = in_order[uint64(at)]
+        left_cover += weights[row]
+        left_total += weights[row] * targets[row, 0]
+        squares = (left_total * cover - totals[0] * left_cover) ** 2
+        for output in range(1, len(totals)):
+            left_totals[output] += weights[row] * targets[row, output]
+            squares += (left_totals[output] * cover - totals[output] * left_cover) ** 2
+        here = squares / (left_cover * (cover - left_cover) * cover)
+        value, following = columns[feature, row], columns[feature, in_order[uint64(at + 1)]]
+        if (here >= gain) & (value < following):
+            ties = ties + 1 if here == gain else 2
+            if here > gain or draw_below(random_states, tree, ties) == 0:
+                middle = value / 2 + following / 2
+                gain, threshold = here, middle if middle < following else value
+    return gain, threshold
+
+
+@_inlined
+def _divide(node: Any, columns: np.ndarray, members: np.ndarray, start: int, stop: int, spare: np.ndarray) -> int:
+    """Move the node's rows that go left to the front. Returns where the others start."""
+    middle_at, moved, feature = start, 0, node.feature
+    for at in range(start, stop):
+        row = members[uint64(at)]
+        value = columns[feature, row]
+        goes_left = node.left_levels >> int64(value) & 1 if node.left_levels else int64(value <= node.threshold)
+        members[uint64(middle_at)] = spare[uint64(moved)] = row
+        middle_at += goes_left
+        moved += 1 - goes_left
+    for at in range(moved):
+        members[uint64(middle_at + at)] = spare[at]
+    return middle_at
 
 
 @_inlined
