@@ -107,7 +107,7 @@ def test_gain_cover_and_counts(once, library):
     else:
         booster = xgboost.XGBRegressor(n_estimators=30, n_jobs=1).fit(INPUTS, Y).get_booster()
         splits = booster.trees_to_dataframe().query("Feature != 'Leaf'").groupby("Feature")[["Gain", "Cover"]]
-    expected = np.column_stack([splits.sum(), splits.mean(), splits.size()]).T
+    expected = np.column_stack([splits.sum(), splits.mean(), splits.size()]).astype(float).T
     for name, column in zip(["gain", "cover", "mean_gain", "mean_cover", "split_count"], expected, strict=True):
         np.testing.assert_allclose(medians(found, name), column, rtol=1e-4)
     np.testing.assert_allclose(medians(found, "share"), expected[2] / expected[2].sum(), rtol=1e-4)
