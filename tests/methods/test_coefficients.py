@@ -10,6 +10,7 @@ import statsmodels.api as sm
 from scipy.optimize import brentq
 
 from revimp.errors import InputError
+from revimp.importance.dummies import sorted_as_in_r
 from revimp.importance.glm.table import coefficient_table
 
 COLUMNS = ["estimate", "std_error", "statistic", "p_value", "low", "high"]
@@ -145,6 +146,23 @@ def test_a_study_names_factors_as_r_does(analyse, passengers):
     assert found["shuffle[Sex]"].median > found["shuffle[PClass]"].median > found["shuffle[Age]"].median > 0
     [fitted] = analyse.runner.fits("logit", 1, None)
     np.testing.assert_allclose(fitted.estimator.predict_proba(fitted.X["training"])[:, 1], fit.predict(), rtol=1e-7)
+
+
+def test_text_is_sorted_as_in_r():
+    from_r = "-|(0,5]|[0,1]|+|<=5|<30|>=5|>50|≤4|≥5|10|30-50|9|a|A|a b|a_b|a-b|a.b|ab|B|é|f|non-USA|USA|Zoo".split("|")
+    assert sorted_as_in_r(sorted(from_r)) == from_r
+
+
+@pytest.mark.parametrize(
+    ("as_in_r", "steps", "reference"),
+    [(True, [], "<30"), (False, [], "30-50"), (True, [{"kind": "factor", "column": "age", "reference": ">50"}], ">50")],
+)
+def test_the_reference_level_of_text(analyse, as_in_r, steps, reference):
+    frame = pd.DataFrame({"age": ["30-50", "<30", ">50"] * 3, "y": [1.0, 4, 9, 2, 6, 7, 3, 5, 8]})
+    analyses = {"t": {"kind": "coefficients", "as_in_r": as_in_r}}
+    table = {"steps": steps, "split": {"kind": "none"}}
+    found = analyse(frame, table, models={"m": {"kind": "glm"}}, analyses=analyses)
+    assert found["t[(Intercept)]"].median == pytest.approx(frame["y"][frame["age"] == reference].mean())
 
 
 def test_it_needs_a_glm(analyse, passengers):

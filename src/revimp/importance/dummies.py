@@ -1,6 +1,7 @@
 """Text and category columns as dummy columns, as R's `model.matrix` makes them."""
 
-from collections.abc import Hashable
+import unicodedata
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from revimp.errors import InputError
 
 MAX_LEVELS = 1_000
 _FEW_LEVELS = 12
+_SIGNS = " _-–,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~≤≥$"  # in the order of Unicode's default collation
 
 
 def factor_levels(frame: pd.DataFrame) -> dict[Hashable, pd.Index]:
@@ -34,6 +36,21 @@ def factor_levels(frame: pd.DataFrame) -> dict[Hashable, pd.Index]:
             raise InputError(f"column {name!r} holds numbers as text. Convert it to numbers, or to a category.")
         found[name] = levels
     return found
+
+
+def sorted_as_in_r(levels: Iterable[str]) -> list[str]:
+    """As R sorts text in an English locale: signs, digits and letters, and only then by accent and case."""
+
+    def place(character: str) -> tuple[int, int]:
+        if character.isalnum():
+            return 2, ord(character)
+        return (0, _SIGNS.index(character)) if character in _SIGNS else (1, ord(character))
+
+    def key(level: str) -> tuple[list[tuple[int, int]], str, str]:
+        letters = unicodedata.normalize("NFD", level.casefold())
+        return [place(each) for each in letters if not unicodedata.combining(each)], letters, level.swapcase()
+
+    return sorted(levels, key=key)
 
 
 def require_no_gaps(column: pd.Series) -> None:

@@ -14,6 +14,8 @@ from revimp.plots.picture import Picture
 from revimp.quantities import Quantities
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from revimp.importance.glm.table import CoefficientTable
     from revimp.models.fitted import Fitted
 
@@ -31,8 +33,9 @@ class Coefficients(OnModel, Ranking):
         description="R's `confint`, or estimate ± z standard errors as elsewhere. A linear model's use t either way.",
     )
     confidence: float = Field(0.95, gt=0, lt=1, description="The intervals' level.")
-    stop_as_r: bool = Field(
-        True, description="Stop iterating where R does, whose standard errors can be off in the fifth digit."
+    as_in_r: bool = Field(
+        True,
+        description="Sort text levels and stop iterating as R does, whose errors can be off in the fifth digit.",
     )
     importance: Literal["estimate", "statistic"] = Field(
         "estimate", description="With `statistic`, `a[term]` alone: the z or t without the intercept, as caret ranks."
@@ -43,13 +46,14 @@ class Coefficients(OnModel, Ranking):
 
         if not isinstance(context.model, Glm):
             raise InputError(f"`coefficients` needs a model of kind `glm`, not `{context.model.kind}`.")
+        inputs = fitted.fold.inputs["training"]
         table = coefficient_table(
-            fitted.fold.inputs["training"],
+            _with_text_in_r_order(inputs, context.table.whole) if self.as_in_r else inputs,
             fitted.y["training"],
             context.model.family,
             intervals=self.intervals if self.importance == "estimate" else "wald",
             confidence=self.confidence,
-            stop_as_r=self.stop_as_r,
+            stop_as_r=self.as_in_r,
         )
         _note_surprises(table, context)
         terms = table.terms
@@ -61,6 +65,18 @@ class Coefficients(OnModel, Ranking):
     def figures(self, name: str, families: Mapping[str, Quantities], published: Mapping[str, float]) -> list[Picture]:
         slopes = {term: quantity for term, quantity in families.get("", {}).items() if term != "(Intercept)"}
         return super().figures(name, {"": slopes} if slopes else {}, published)
+
+
+def _with_text_in_r_order(inputs: "pd.DataFrame", whole: "pd.DataFrame") -> "pd.DataFrame":
+    """The first level is the reference. A column that is a factor in the `whole` table has its order already."""
+    from revimp.importance.dummies import sorted_as_in_r
+
+    declared = whole.select_dtypes("category").columns
+    inputs = inputs.copy(deep=False)
+    for name, column in inputs.select_dtypes("category").items():
+        if name not in declared:
+            inputs[name] = column.cat.reorder_categories(sorted_as_in_r(column.cat.categories))
+    return inputs
 
 
 def _note_surprises(table: "CoefficientTable", context: Context) -> None:
