@@ -149,8 +149,8 @@ def test_a_study_names_factors_as_r_does(analyse, passengers):
 
 
 def test_text_is_sorted_as_in_r():
-    from_r = "-|(0,5]|[0,1]|+|<=5|<30|>=5|>50|≤4|≥5|10|30-50|9|a|A|a b|a_b|a-b|a.b|ab|B|é|f|non-USA|USA|Zoo".split("|")
-    assert sorted_as_in_r(sorted(from_r)) == from_r
+    from_r = "-|(0,5]|[0,1]|+|<=5|<30|>=5|>50|≤4|≥5|10|30-50|9|a|A|a b|a_b|a-b|a.b|ab|B|é|f|non-USA|USA|Zoo"
+    assert "|".join(sorted_as_in_r(sorted(from_r.split("|")))) == from_r
 
 
 @pytest.mark.parametrize(

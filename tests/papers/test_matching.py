@@ -116,6 +116,13 @@ def test_levels_as_statsmodels_and_as_journals_print_them(match):
     assert checked(match(text, ours, items, name="t.csv")) == expected
 
 
+def test_another_reference_level_is_a_doubt(match):
+    text = table({"Estimate": [6.80, *OURS[:3], -3.47]}, ["(Intercept)", *ITEMS[:3], "originUSA"])
+    ours, items = {"fit": [3.33, *OURS[:3], 3.47], "fit.statistic": OURS[:5]}, ["(Intercept)", *ITEMS[:3], "originEU"]
+    intercept = match(text, ours, items).rows[0]
+    assert "has the term “originUSA” and lacks “originEU”" in intercept.doubt
+
+
 def test_standard_errors_on_lines_of_their_own(match):
     text = "          (1)        (2)\nage     0.123***   0.523\n        (0.011)   (0.031)\nmass    1.257     -0.257\n"
     text += "        (0.310)   (0.710)"

@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from revimp.papers.labels import is_nameless
-from revimp.papers.pairing import NEAR, ItemFamily, Pairing
+from revimp.papers.pairing import NEAR, ItemFamily, Pairing, TablePairings
 from revimp.papers.series import PrintedSeries
 
 _AGREEING_SHARE = 0.5
 _REPEATING_SHARE = 0.8
+_CLOSE = 0.03  # a distance that unrelated columns hardly ever have
 _IMPORTANCE = re.compile(r"importan|influence|\bimp\b|rel\.inf|\bshap\b|\bgain\b|contribution|\brank", re.IGNORECASE)
 
 
@@ -29,6 +30,8 @@ class Ground(IntEnum):
     SHAPE = 5
     LABELS = 6
 
+
+Offer = tuple[Ground, Pairing]
 
 _DOUBTS = {
     Ground.VALUES: "by its row labels and the size of its values alone. It may be another measure.",
@@ -53,18 +56,17 @@ class Assignment:
 
     def doubt_about(self, series: PrintedSeries) -> str:
         """Why a chosen series may be something else, or "". What follows another series shares its doubt."""
-        ground = self.grounds[series]
-        if ground <= Ground.DIGITS:
+        pairing, ground = self.chosen[series], self.grounds[series]
+        if ground is Ground.STATED or (pairing.agreement == 1 and not pairing.is_order):
             return ""
         leader = self.leaders.get(series)
-        if leader and leader in self.chosen and (doubt := self.doubt_about(leader)):
-            return doubt
-        if ground not in _DOUBTS:
-            return ""
+        leaders_doubt = self.doubt_about(leader) if leader and leader in self.chosen else ""
+        if leaders_doubt or ground not in _DOUBTS:
+            return leaders_doubt or _doubt_about_terms(pairing)
         column = f"The column “{series.heading}”" if series.heading else "A column without a heading"
-        return f"{column} was taken for {self.chosen[series].family.name} {_DOUBTS[ground]}"
+        return f"{column} was taken for {pairing.family.name} {_DOUBTS[ground]}"
 
-    def take_best(self, offers: list[tuple[Ground, Pairing]]) -> None:
+    def take_best(self, offers: list[Offer]) -> None:
         for ground, pairing in sorted(offers, key=_priority):
             series = pairing.series
             # A series that has lost its family to a better one is another model's. It gets no second choice.
@@ -80,7 +82,19 @@ class Assignment:
             takers.append(pairing)
 
 
-def _priority(offer: tuple[Ground, Pairing]) -> tuple:
+def _doubt_about_terms(pairing: Pairing) -> str:
+    """A regression table and our model may each have a term that the other lacks."""
+    theirs = [cell.entry.label for cell in pairing.series.cells if not pairing.candidates(cell)]
+    ours = sorted(pairing.family.values.keys() - {*pairing.items.values(), "(Intercept)"})
+    if pairing.family.statistic not in ("estimate", "ratio") or not (theirs and ours):
+        return ""
+    return (
+        f"The table has the term “{theirs[0]}” and lacks “{ours[0]}” of {pairing.family.name}. "
+        "It may be another model's, or have another reference level."
+    )
+
+
+def _priority(offer: Offer) -> tuple:
     ground, pairing = offer
     gap = min(pairing.shape_distance, pairing.distance) if ground >= Ground.HEADING else pairing.distance
     return (
@@ -94,48 +108,60 @@ def _priority(offer: tuple[Ground, Pairing]) -> tuple:
     )
 
 
-def assign(tables: list[tuple[str, dict[PrintedSeries, list[Pairing]]]]) -> Assignment:
-    """`tables` has each table's caption, and for each of its series the families with its labels."""
+def assign(tables: list[tuple[str, TablePairings]]) -> Assignment:
+    """`tables` has each table's caption and pairings. Estimates go first, then what accompanies them, then ranks."""
     assignment = Assignment()
     estimates, companions, orders = [], [], []
     for caption, table in tables:
         literal = {each.family for pairings in table.values() for each in pairings if each.is_named_literally}
+        is_alone = len(tables) == 1 and sum(not each.is_secondary for each in table) == 1
         for series, pairings in table.items():
-            pairings = _allowed_beside(literal, pairings)
-            is_alone = len(tables) == 1 and sum(not each.is_secondary for each in table) == 1
-            invites = is_alone or bool(_IMPORTANCE.search(f"{series.heading} {caption}"))
+            allowed = _allowed_beside(literal, pairings)
+            expects_importances = is_alone or bool(_IMPORTANCE.search(f"{series.heading} {caption}"))
             if series.column.stated_family and not series.part:
-                stated = [each for each in table[series] if each.family.name == series.column.stated_family]
+                stated = [each for each in pairings if each.family.name == series.column.stated_family]
                 estimates += [(Ground.STATED, each) for each in stated]
             elif series.column.holds_ranks:
-                orders.append((table, series, pairings, invites))
+                orders.append((series, allowed, table, expects_importances))
             elif series.owner:
-                companions += pairings
+                companions += allowed
                 assignment.leaders[series] = series.owner
             else:
-                estimates += _offers(pairings, invites=invites)
+                estimates += _offers(allowed, expects_importances)
     assignment.take_best(estimates)
-    offers = [offer for pairing in companions for offer in _companion_offers(pairing, assignment)]
-    assignment.take_best([offer for offer in offers if offer[0] < Ground.HEADING])
-    assignment.take_best([offer for offer in offers if offer[1].series.statistic == "std_error"])
+    _assign_companions(companions, assignment)
+    assignment.take_best([offer for order in orders for offer in _rank_offers(*order, assignment)])
+    return assignment
+
+
+def _assign_companions(pairings: list[Pairing], assignment: Assignment) -> None:
+    offers = [offer for pairing in pairings for offer in _companion_offers(pairing, assignment)]
+    assignment.take_best([(ground, each) for ground, each in offers if ground < Ground.HEADING])
+    assignment.take_best([(ground, each) for ground, each in offers if each.series.statistic == "std_error"])
     # The same estimates may be printed again with other standard errors, and so with other p-values and limits.
     reprinted = {series.owner for series in assignment.rivals}
-    assignment.take_best([offer for offer in offers if offer[1].series.owner not in reprinted])
+    assignment.take_best([(ground, each) for ground, each in offers if each.series.owner not in reprinted])
 
-    ranks = []
-    for table, series, pairings, invites in orders:
-        if sources := [each for each in table if _is_in_order(each, series)]:
-            sources = [each for each in sources if each in assignment.chosen]
-            families = {assignment.chosen[each].family for each in sources}
-            if sources:
-                assignment.leaders[series] = sources[0]
-            ranks += [(Ground.HEADING_AND_VALUES, each) for each in pairings if each.family in families]
-        else:
-            has_values = any(not each.column.holds_ranks for each in table)
-            offers = _offers([each for each in pairings if not each.is_contradicted], invites=invites)
-            ranks += [offer for offer in offers if not has_values or offer[1].is_named or offer[0] is Ground.DIGITS]
-    assignment.take_best(ranks)
-    return assignment
+
+def _rank_offers(
+    ranks: PrintedSeries,
+    pairings: list[Pairing],
+    table: TablePairings,
+    expects_importances: bool,
+    assignment: Assignment,
+) -> list[Offer]:
+    """Ranks of values in the same table go to those values' family."""
+    ranked = [series for series in table if _is_in_order(series, ranks)]
+    if ranked:
+        chosen = [assignment.chosen[series] for series in ranked if series in assignment.chosen]
+        if chosen:
+            assignment.leaders[ranks] = chosen[0].series
+        families = {each.family for each in chosen}
+        return [(Ground.HEADING_AND_VALUES, each) for each in pairings if each.family in families]
+    offers = _offers([each for each in pairings if not each.is_contradicted], expects_importances)
+    if all(series.column.holds_ranks for series in table):
+        return offers
+    return [(ground, each) for ground, each in offers if each.is_named or ground is Ground.DIGITS]
 
 
 def _allowed_beside(literal: set[ItemFamily], pairings: list[Pairing]) -> list[Pairing]:
@@ -158,35 +184,40 @@ def _allowed_beside(literal: set[ItemFamily], pairings: list[Pairing]) -> list[P
     ]
 
 
-def _offers(pairings: list[Pairing], *, invites: bool) -> list[tuple[Ground, Pairing]]:
-    """`invites`: the table says that it holds importances, or it is all that the user gave."""
-    possible = [each for each in pairings if not each.is_contradicted]
-    is_named = any(each.is_named for each in possible)
+def _offers(pairings: list[Pairing], expects_importances: bool) -> list[Offer]:
+    """`expects_importances`: the table says that it holds some, or it is all that the user gave."""
     offers = [(Ground.DIGITS, each) for each in pairings if each.agreement >= _AGREEING_SHARE]
-    for pairing in possible:
-        series = pairing.series
-        # Ratios all lie near 1, and means near other means: such a heading must fit, or else the digits.
-        is_vague = (
-            series.statistic in ("description", "count", "ratio") or series.is_secondary or len(pairing.items) < 3
-        )
-        if pairing.is_named and pairing.is_near:
+    possible = [each for each in pairings if not each.is_contradicted]
+    named = [each for each in possible if each.is_named]
+    for pairing in named:
+        if pairing.is_near:
             offers.append((Ground.HEADING_AND_VALUES, pairing))
-        elif pairing.is_named and pairing.has_most_labels:
+        elif pairing.has_most_labels:
             offers.append((Ground.HEADING, pairing))
-        elif is_named or (is_vague and not (invites and series.statistic == "description" and pairing.is_near)):
+    if named:
+        return offers
+    for pairing in possible:
+        if not _values_can_tell(pairing, expects_importances):
             continue
-        elif pairing.is_near and (
-            invites or pairing.is_order or pairing.shape_distance <= NEAR or pairing.distance < 0.03
-        ):
+        has_our_shape = pairing.shape_distance <= NEAR
+        if pairing.is_near and (expects_importances or pairing.is_order or has_our_shape or pairing.distance < _CLOSE):
             offers.append((Ground.VALUES, pairing))
-        elif pairing.has_most_labels and pairing.shape_distance <= NEAR:
+        elif pairing.has_most_labels and has_our_shape:
             offers.append((Ground.SHAPE, pairing))
-        elif pairing.has_most_labels and invites and len(possible) == 1:
+        elif pairing.has_most_labels and expects_importances and len(possible) == 1:
             offers.append((Ground.LABELS, pairing))
     return offers
 
 
-def _companion_offers(pairing: Pairing, assignment: Assignment) -> list[tuple[Ground, Pairing]]:
+def _values_can_tell(pairing: Pairing, expects_importances: bool) -> bool:
+    """Ratios all lie near 1, and means near other means: such a column needs its heading, or our digits."""
+    series = pairing.series
+    if series.statistic == "description":
+        return expects_importances and pairing.is_near  # a mean of importances
+    return series.statistic not in ("count", "ratio") and not series.is_secondary and len(pairing.items) >= 3
+
+
+def _companion_offers(pairing: Pairing, assignment: Assignment) -> list[Offer]:
     """A standard error, p-value or limit follows its estimate."""
     assert pairing.series.owner
     owner = assignment.chosen.get(pairing.series.owner)

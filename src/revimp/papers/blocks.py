@@ -52,7 +52,7 @@ class Prose:
     where: str = ""
 
 
-Block = PrintedTable | Prose
+PaperBlock = PrintedTable | Prose
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Paper:
         return f"{table.where} of {self.name}" if table.where else f"in {self.name}"
 
 
-def blocks_in_rows(rows: Iterable[tuple[list[str], str]]) -> Iterator[Block]:
+def blocks_in_rows(rows: Iterable[tuple[list[str], str]]) -> Iterator[PaperBlock]:
     """The tables in rows of cells, each with its place. A caption starts a new table."""
     table: list[tuple[list[str], str]] = []
     for cells, where in [*rows, ([], "")]:

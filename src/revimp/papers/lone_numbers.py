@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from revimp.papers.labels import endings, folded, is_nameless
 from revimp.papers.pairing import agrees, significant_digits
-from revimp.papers.series import Cell, PrintedSeries
+from revimp.papers.series import PrintedCell, PrintedSeries
 
 _NEAR = 0.25
 
@@ -31,8 +31,8 @@ class LoneMatch:
 
 
 def match_lone_numbers(
-    cells: list[tuple[PrintedSeries, Cell, bool]], values: dict[str, float]
-) -> dict[Cell, LoneMatch]:
+    cells: list[tuple[PrintedSeries, PrintedCell, bool]], values: dict[str, float]
+) -> dict[PrintedCell, LoneMatch]:
     """Each cell comes with whether it is the only number of its table. A quantity goes to its best cell."""
     labelled = [(series, cell, is_alone, _Names(series, cell)) for series, cell, is_alone in cells if cell.number]
     offers = []
@@ -63,7 +63,7 @@ def match_lone_numbers(
             priority = (evidence, not is_named, gap, is_nameless(quantity), position)
             is_guess = evidence is _Evidence.NAME or (evidence is _Evidence.NAME_AND_VALUE and not is_named)
             offers.append((priority, cell, LoneMatch(quantity, is_fraction, is_same, is_guess)))
-    matches: dict[Cell, LoneMatch] = {}
+    matches: dict[PrintedCell, LoneMatch] = {}
     taken = set()
     for _, cell, match in sorted(offers, key=lambda offer: offer[0]):
         if cell not in matches and (match.quantity not in taken or match.agrees):
@@ -75,7 +75,7 @@ def match_lone_numbers(
 class _Names:
     """What a cell is called: by its row, its column, or both."""
 
-    def __init__(self, series: PrintedSeries, cell: Cell) -> None:
+    def __init__(self, series: PrintedSeries, cell: PrintedCell) -> None:
         label = cell.entry.label
         heading = f"{series.column.heading} {series.statistic or series.part}" if series.part else series.heading
         texts = [f"{label} {heading}", f"{heading} {label}"] + ([] if series.is_secondary else [label, heading])

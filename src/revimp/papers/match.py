@@ -13,14 +13,12 @@ from revimp.papers.blocks import Paper, PrintedTable, caption_name
 from revimp.papers.labels import Items, folded
 from revimp.papers.layout import PrintedColumn, arrangements
 from revimp.papers.lone_numbers import LoneMatch, match_lone_numbers
-from revimp.papers.pairing import ItemFamily, Pairing, look_up
+from revimp.papers.pairing import ItemFamily, Pairing, TablePairings, look_up
 from revimp.papers.rows import ClaimRow, lone_row, paired_rows, unchecked_row
-from revimp.papers.series import Cell, PrintedSeries, series_in
+from revimp.papers.series import PrintedCell, PrintedSeries, series_in
 from revimp.papers.summary import matched_lines, unmatched_lines, unmatched_rows
 from revimp.quantities import Quantities
 from revimp.reading.numbers import marks_in
-
-TablePairings = dict[PrintedSeries, list[Pairing]]
 
 
 @dataclass
@@ -130,7 +128,7 @@ def _renamed(column: PrintedColumn, means: dict[str, str]) -> PrintedColumn:
     return replace(column, entries=tuple(entries), stated_family=names[0] if names else "")
 
 
-def _cells_left(tables: list[TablePairings], assignment: Assignment) -> list[tuple[PrintedSeries, Cell, bool]]:
+def _cells_left(tables: list[TablePairings], assignment: Assignment) -> list[tuple[PrintedSeries, PrintedCell, bool]]:
     """The cells whose labels are no items, each with whether it is the only one of its table."""
     left = []
     for table in tables:
@@ -150,7 +148,7 @@ def _shared_name(families: list[str]) -> str:
 
 
 def _rows(
-    series: PrintedSeries, pairings: list[Pairing], assignment: Assignment, lone: dict[Cell, LoneMatch]
+    series: PrintedSeries, pairings: list[Pairing], assignment: Assignment, lone: dict[PrintedCell, LoneMatch]
 ) -> list[ClaimRow]:
     """A row for every cell, checkable or not."""
     rows = [lone_row(series, cell, lone[cell]) for cell in series.cells if cell in lone]

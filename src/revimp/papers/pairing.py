@@ -14,7 +14,7 @@ import numpy as np
 from revimp.claims.printed import Number
 from revimp.papers.labels import SECONDARY, Items, endings, folded, statistic_of_family
 from revimp.papers.layout import Entry
-from revimp.papers.series import Cell, PrintedSeries
+from revimp.papers.series import PrintedCell, PrintedSeries
 
 NEAR = 0.2
 """Values are near if their gaps sum to at most this share of their sizes. Unrelated ones give about twice that."""
@@ -81,11 +81,11 @@ class Pairing:
     family: ItemFamily
     meant: dict[int, list[str]]
 
-    def candidates(self, cell: Cell) -> list[str]:
+    def candidates(self, cell: PrintedCell) -> list[str]:
         return self.meant[id(cell.entry)]
 
     @cached_property
-    def items(self) -> dict[Cell, str]:
+    def items(self) -> dict[PrintedCell, str]:
         """The cells whose label means one item."""
         return {cell: self.candidates(cell)[0] for cell in self.series.cells if len(self.candidates(cell)) == 1}
 
@@ -194,3 +194,7 @@ class Pairing:
         """Whether so many labels are shared that this is hardly another model's table."""
         found = sum(bool(self.candidates(cell)) for cell in self.series.cells)
         return found >= 2 and found * 3 >= len(self.series.cells) * 2 and found >= min(5, len(self.family.values) * 0.7)
+
+
+TablePairings = dict[PrintedSeries, list[Pairing]]
+"""For each series of a table, the families that have its labels."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from revimp.errors import InputError
-from revimp.papers.blocks import MAX_BYTES, Block, Paper, PrintedTable, Prose, caption_name
+from revimp.papers.blocks import MAX_BYTES, Paper, PaperBlock, PrintedTable, Prose, caption_name
 from revimp.papers.cells import is_value
 from revimp.reading.delimited import decoded
 from revimp.reading.options import ReadOptions
@@ -48,7 +48,7 @@ def _refuse_unreadable(path: Path) -> None:
         raise InputError(f"{path.suffix} files are not read. Unpack it, or save it as docx, PDF or HTML.")
 
 
-def _blocks(path: Path, remarks: list[str]) -> Iterable[Block]:
+def _blocks(path: Path, remarks: list[str]) -> Iterable[PaperBlock]:
     match path.suffix.lower():
         case ".pdf":
             from revimp.papers.formats.pdf import pdf_blocks
@@ -107,7 +107,7 @@ def _is_table(table: PrintedTable) -> bool:
     return is_labelled or not all(cell.strip("()").isdigit() for cell in cells)
 
 
-def _attach_captions(blocks: list[Block]) -> list[Prose]:
+def _attach_captions(blocks: list[PaperBlock]) -> list[Prose]:
     """Give each caption to the table next to it, and return those that have none."""
     captions = {at: block for at, block in enumerate(blocks) if isinstance(block, Prose) and caption_name(block.text)}
 

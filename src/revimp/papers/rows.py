@@ -6,7 +6,7 @@ from itertools import groupby
 
 from revimp.papers.lone_numbers import LoneMatch
 from revimp.papers.pairing import Pairing
-from revimp.papers.series import Cell, PrintedSeries
+from revimp.papers.series import PrintedCell, PrintedSeries
 
 
 @dataclass(frozen=True)
@@ -23,18 +23,18 @@ class ClaimRow:
     is_order: bool = False
 
 
-def unchecked_row(series: PrintedSeries, cell: Cell, reason: str) -> ClaimRow:
+def unchecked_row(series: PrintedSeries, cell: PrintedCell, reason: str) -> ClaimRow:
     return ClaimRow(_name(series, cell) or cell.text, "", cell.text, cell.problem or reason)
 
 
-def lone_row(series: PrintedSeries, cell: Cell, match: LoneMatch) -> ClaimRow:
+def lone_row(series: PrintedSeries, cell: PrintedCell, match: LoneMatch) -> ClaimRow:
     name = _name(series, cell)
     doubt = f"“{name}” was taken for {match.quantity} by its name alone. It may be another number."
     published = _published(cell, match.is_fraction)
     return ClaimRow(name or match.quantity, match.quantity, published, doubt=doubt if match.is_guess else "")
 
 
-def paired_rows(pairing: Pairing, cells: list[Cell], doubt: str) -> list[ClaimRow]:
+def paired_rows(pairing: Pairing, cells: list[PrintedCell], doubt: str) -> list[ClaimRow]:
     series, family = pairing.series, pairing.family.name
     usable = {cell for cell in cells if cell in pairing.items and not cell.problem}
     rows = _orders(pairing, [cell for cell in cells if cell in usable]) if pairing.is_order else []
@@ -47,17 +47,17 @@ def paired_rows(pairing: Pairing, cells: list[Cell], doubt: str) -> list[ClaimRo
     return [row if row.reason else replace(row, doubt=doubt) for row in rows]
 
 
-def _name(series: PrintedSeries, cell: Cell) -> str:
+def _name(series: PrintedSeries, cell: PrintedCell) -> str:
     return ", ".join(filter(None, [cell.entry.label, series.heading]))
 
 
-def _published(cell: Cell, is_fraction: bool) -> str:
+def _published(cell: PrintedCell, is_fraction: bool) -> str:
     """In claims.csv a percent sign divides by 100, so it stands just where the quantity is a fraction."""
     text = cell.text.replace("%", "")
     return f"{text}%" if is_fraction else text
 
 
-def _why_not(pairing: Pairing, cell: Cell) -> str:
+def _why_not(pairing: Pairing, cell: PrintedCell) -> str:
     family, candidates = pairing.family.name, pairing.candidates(cell)
     names = [f"{family}[{item}]" for item in dict.fromkeys(candidates)]
     if not candidates:
@@ -69,7 +69,7 @@ def _why_not(pairing: Pairing, cell: Cell) -> str:
     return f"The label may mean {' or '.join(names)}. Fill in the quantity, and clear expect."
 
 
-def _orders(pairing: Pairing, cells: list[Cell]) -> list[ClaimRow]:
+def _orders(pairing: Pairing, cells: list[PrintedCell]) -> list[ClaimRow]:
     """A rank column as an order. Tied items have none among themselves, so each further one gets its own row."""
     ranked = sorted((cell.number.value, pairing.items[cell]) for cell in cells if cell.number)
     ties = [[_quoted(item) for _, item in tied] for _, tied in groupby(ranked, key=lambda pair: pair[0])]

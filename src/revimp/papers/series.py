@@ -14,7 +14,7 @@ _OTHER_INTERVAL = re.compile(r"(?<![\d.])(?!95)\d\d ?%|IQR|quartile|range|\bmin"
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class PrintedCell:
     """`text` has the printed digits. For a range, `number` spans the range."""
 
     entry: Entry
@@ -31,7 +31,7 @@ class PrintedSeries:
     column: PrintedColumn
     part: str
     statistic: str
-    cells: list[Cell]
+    cells: list[PrintedCell]
     owner: "PrintedSeries | None" = field(default=None, repr=False)
 
     @property
@@ -67,14 +67,14 @@ def _split(column: PrintedColumn, marks: set[str], *, follows_estimate: bool) ->
     is_interval = bool(_INTERVAL.search(heading))
     # Among plain numbers, one in brackets may be negative, or not significant.
     all_in_brackets = all(is_bracketed_number(entry.cell) for entry in column.entries)
-    cells: dict[str, list[Cell]] = {"": [], "spread": [], "low": [], "high": []}
+    cells: dict[str, list[PrintedCell]] = {"": [], "spread": [], "low": [], "high": []}
     for entry in column.entries:
         parts = parts_of(entry.cell)
         if parts is None and all_in_brackets:
             number = entry.cell[1:].rstrip("*)] ")
             parts = Parts(spread=number) if follows_estimate else Parts(number)
         if parts is None:
-            cells[""].append(Cell(entry, entry.cell, problem="The cell cannot be read as a number."))
+            cells[""].append(PrintedCell(entry, entry.cell, problem="The cell cannot be read as a number."))
         elif parts.low and not parts.value and not is_interval and entry.cell[0] not in "([":
             cells[""].append(_range(entry, parts, marks))
         else:
@@ -95,19 +95,23 @@ def _split(column: PrintedColumn, marks: set[str], *, follows_estimate: bool) ->
     return [PrintedSeries(column, part, statistics[part], each) for part, each in cells.items() if each]
 
 
-def _cell(entry: Entry, printed: str, marks: set[str]) -> Cell:
+def _cell(entry: Entry, printed: str, marks: set[str]) -> PrintedCell:
     try:
         text = plain_value(printed, marks)
         statement = parse(text, {"."})
     except InputError as error:
-        return Cell(entry, printed, problem=str(error))
+        return PrintedCell(entry, printed, problem=str(error))
     assert isinstance(statement, Number | Bound)
-    return Cell(entry, text, number=statement) if isinstance(statement, Number) else Cell(entry, text, bound=statement)
+    return (
+        PrintedCell(entry, text, number=statement)
+        if isinstance(statement, Number)
+        else PrintedCell(entry, text, bound=statement)
+    )
 
 
-def _range(entry: Entry, parts: Parts, marks: set[str]) -> Cell:
+def _range(entry: Entry, parts: Parts, marks: set[str]) -> PrintedCell:
     low, high = _cell(entry, parts.low, marks), _cell(entry, parts.high, marks)
     if not (low.number and high.number and low.number.value <= high.number.value):
-        return Cell(entry, entry.cell, problem="The cell cannot be read as a range.")
+        return PrintedCell(entry, entry.cell, problem="The cell cannot be read as a range.")
     middle, width = (low.number.value + high.number.value) / 2, high.number.value - low.number.value
-    return Cell(entry, f"{low.text} to {high.text}", Number(middle, width + low.number.unit))
+    return PrintedCell(entry, f"{low.text} to {high.text}", Number(middle, width + low.number.unit))

@@ -6,7 +6,7 @@ from collections import Counter
 from revimp.claims.claim import UNMATCHED
 from revimp.papers.assign import Assignment
 from revimp.papers.blocks import Paper, PrintedTable, caption_name
-from revimp.papers.pairing import Pairing
+from revimp.papers.pairing import TablePairings
 from revimp.papers.rows import ClaimRow
 from revimp.papers.series import PrintedSeries
 
@@ -38,7 +38,7 @@ def matched_lines(
 
 
 def unmatched_rows(
-    paper: Paper, tables: list[tuple[PrintedTable, dict[PrintedSeries, list[Pairing]]]], assignment: Assignment
+    paper: Paper, tables: list[tuple[PrintedTable, TablePairings]], assignment: Assignment
 ) -> list[ClaimRow]:
     """A row for each table. A whole paper has many numbers that only look like tables, and those share one row."""
     is_whole_paper = len(tables) > _FEW_TABLES or any(caption_name(table.caption) for table in paper.tables)
@@ -71,7 +71,7 @@ def unmatched_lines(rows: list[ClaimRow]) -> list[str]:
     return ["Not matched:", *lines] if lines else []
 
 
-def _hint(table: dict[PrintedSeries, list[Pairing]], assignment: Assignment) -> str:
+def _hint(table: TablePairings, assignment: Assignment) -> str:
     if rivals := [assignment.rivals[series] for series in table if series in assignment.rivals]:
         return f"It has the labels of {rivals[0].family.name}, which another table fits better."
     pairings = [pairing for found in table.values() for pairing in found if pairing.has_most_labels]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from revimp.papers.blocks import Block, Prose, caption_name, refuse_large_table
+from revimp.papers.blocks import PaperBlock, Prose, caption_name, refuse_large_table
 from revimp.papers.cells import is_blank
 from revimp.papers.formats.continued import with_continuations_joined
 from revimp.papers.formats.headers import with_header
@@ -26,11 +26,11 @@ from revimp.papers.formats.words import (
 _LINES_BETWEEN = 3
 
 
-def aligned_blocks(lines: Iterable[Line]) -> Iterator[Block]:
+def aligned_blocks(lines: Iterable[Line]) -> Iterator[PaperBlock]:
     return with_continuations_joined(_blocks(lines))
 
 
-def _blocks(lines: Iterable[Line]) -> Iterator[Block]:
+def _blocks(lines: Iterable[Line]) -> Iterator[PaperBlock]:
     found: _Rows | None = None
     waiting: list[tuple[Line, list[Piece]]] = []  # lines without numbers since the last row
     for line in [*lines, Line([], "")]:

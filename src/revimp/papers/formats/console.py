@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from revimp.errors import InputError
-from revimp.papers.blocks import MAX_LINES, Block, blocks_in_rows
+from revimp.papers.blocks import MAX_LINES, PaperBlock, blocks_in_rows
 from revimp.papers.formats.aligned import aligned_blocks
 from revimp.papers.formats.words import Line, Word
 
@@ -18,7 +18,7 @@ _DEGREES_OF_FREEDOM = re.compile(r"(?<=\d) +on +\d+ +degrees of freedom")
 _BORDER = re.compile(r"[|\u2500-\u257f]*")
 
 
-def console_blocks(text: str, where: str = "", first_line: int = 1) -> Iterator[Block]:
+def console_blocks(text: str, where: str = "", first_line: int = 1) -> Iterator[PaperBlock]:
     """Places are line numbers, unless `where` is given."""
     lines = lines_of(_COLOUR.sub("", text))
     return text_blocks((line, where or f"line {number}") for number, line in enumerate(lines, first_line))
@@ -31,7 +31,7 @@ def lines_of(text: str) -> list[str]:
     return lines
 
 
-def text_blocks(lines: Iterable[tuple[str, str]]) -> Iterator[Block]:
+def text_blocks(lines: Iterable[tuple[str, str]]) -> Iterator[PaperBlock]:
     """The blocks in lines of text, each given with its place."""
     # A line too long for any console is a picture's data, or the like.
     unruled = [(text if len(text) <= _LONGEST_LINE else "", where) for text, where in lines if not is_rule(text)]
@@ -71,7 +71,7 @@ def _separator(text: str) -> str:
     return "\t" if "\t" in text and text.strip() else ""
 
 
-def _separated(lines: Iterable[str], separator: str, where: str) -> Iterator[Block]:
+def _separated(lines: Iterable[str], separator: str, where: str) -> Iterator[PaperBlock]:
     rows = [
         (line.lstrip("#> ").strip().removeprefix("|").removesuffix("|") if separator == "|" else line).split(separator)
         for line in lines

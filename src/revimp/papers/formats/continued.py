@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from revimp.papers.blocks import Block, PrintedTable, refuse_large_table
+from revimp.papers.blocks import PaperBlock, PrintedTable, refuse_large_table
 from revimp.papers.cells import is_value
 
 
-def with_continuations_joined(blocks: Iterable[Block]) -> Iterator[Block]:
+def with_continuations_joined(blocks: Iterable[PaperBlock]) -> Iterator[PaperBlock]:
     """A console wraps what is too wide, and repeats the row labels. A new page may repeat the header."""
     held: PrintedTable | None = None
     for block in blocks:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from revimp.papers.blocks import Block, PrintedTable, Prose, caption_name
+from revimp.papers.blocks import PaperBlock, PrintedTable, Prose, caption_name
 from revimp.papers.formats.words import (
     CODE,
     LONGEST_LABEL,
@@ -27,7 +27,7 @@ _HEADING_OF_TWO_WORDS = re.compile(
 
 def with_header(
     body: list[list[str]], columns: list[Piece], above: list[Line], start: Line, *, aligned: bool
-) -> Iterator[Block]:
+) -> Iterator[PaperBlock]:
     """The lines above the rows that are prose, and then the table. `start` is the line of its first row."""
     above = [line for line in above if not all(_COLUMN_TYPE.fullmatch(word.text) for word in line.words)]
     header: list[list[str]] = []

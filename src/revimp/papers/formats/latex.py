@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pylatexenc import latex2text, latexwalker, macrospec
 
 from revimp.errors import InputError
-from revimp.papers.blocks import Block, PrintedTable, Prose
+from revimp.papers.blocks import PaperBlock, PrintedTable, Prose
 from revimp.papers.formats.console import console_blocks
 from revimp.papers.formats.spans import SpanningCell, laid_out, span
 
@@ -81,7 +81,7 @@ class _Converter(latex2text.LatexNodes2Text):
         return self.latex_to_text(source, latex_context=self.syntax)
 
 
-def latex_blocks(source: str) -> Iterator[Block]:
+def latex_blocks(source: str) -> Iterator[PaperBlock]:
     converter = _Converter()
     position = count = 0
     line, counted_to = 1, 0

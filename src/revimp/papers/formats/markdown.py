@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from markdown_it import MarkdownIt
 
-from revimp.papers.blocks import Block
+from revimp.papers.blocks import PaperBlock
 from revimp.papers.formats.console import console_blocks, lines_of
 from revimp.papers.formats.markup import html_blocks
 
 
-def markdown_blocks(text: str, where: str = "") -> Iterator[Block]:
+def markdown_blocks(text: str, where: str = "") -> Iterator[PaperBlock]:
     lines = lines_of(text)
     parser = MarkdownIt("commonmark").enable("table")
     # Rendering needs the inline markup of the tables alone.
@@ -33,5 +33,5 @@ def markdown_blocks(text: str, where: str = "") -> Iterator[Block]:
     yield from _plain_blocks(lines[done:], where, done + 1)
 
 
-def _plain_blocks(lines: list[str], where: str, first_line: int) -> Iterator[Block]:
+def _plain_blocks(lines: list[str], where: str, first_line: int) -> Iterator[PaperBlock]:
     return console_blocks("\n".join(line.replace("**", "") for line in lines), where, first_line)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lxml import etree
 
 from revimp.errors import InputError
-from revimp.papers.blocks import MAX_DEPTH, Block, PrintedTable, Prose
+from revimp.papers.blocks import MAX_DEPTH, PaperBlock, PrintedTable, Prose
 from revimp.papers.formats.console import console_blocks
 from revimp.papers.formats.spans import SpanningCell, laid_out, span
 
@@ -17,7 +17,7 @@ _PREFORMATTED = {"pre", "preformat"}
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "figcaption", "li", "title"}
 
 
-def html_blocks(text: str, where: str = "") -> Iterator[Block]:
+def html_blocks(text: str, where: str = "") -> Iterator[PaperBlock]:
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True, remove_comments=True)
     root = etree.fromstring(text.encode(), parser)
     if root is not None:
@@ -25,7 +25,7 @@ def html_blocks(text: str, where: str = "") -> Iterator[Block]:
         yield from _blocks(root, where)
 
 
-def xml_blocks(data: bytes) -> Iterator[Block]:
+def xml_blocks(data: bytes) -> Iterator[PaperBlock]:
     return _blocks(parse_xml(data), "")
 
 
@@ -71,7 +71,7 @@ def _text(element: etree._Element) -> str:
     return f"\n{text}" if tag in ("br", "break") else f" {text} " if tag in _SPACED else text
 
 
-def _blocks(element: etree._Element, where: str, caption: str = "") -> Iterator[Block]:
+def _blocks(element: etree._Element, where: str, caption: str = "") -> Iterator[PaperBlock]:
     tag = tag_of(element)
     if not tag or tag in _UNSEEN:
         return

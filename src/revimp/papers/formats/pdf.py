@@ -15,7 +15,7 @@ import pypdfium2
 from pypdfium2 import raw as pdfium
 
 from revimp.errors import InputError
-from revimp.papers.blocks import MAX_PAGES, Block, caption_name
+from revimp.papers.blocks import MAX_PAGES, PaperBlock, caption_name
 from revimp.papers.cells import is_bracketed_number
 from revimp.papers.formats.aligned import aligned_blocks
 from revimp.papers.formats.console import is_rule, words_without_borders
@@ -46,7 +46,7 @@ class _PageLine(NamedTuple):
     size: float
 
 
-def pdf_blocks(path: Path, remarks: list[str]) -> Iterator[Block]:
+def pdf_blocks(path: Path, remarks: list[str]) -> Iterator[PaperBlock]:
     try:
         with pypdfium2.PdfDocument(path) as document:
             if len(document) > MAX_PAGES:

@@ -7,12 +7,12 @@ from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
 from revimp.errors import InputError
-from revimp.papers.blocks import Block, blocks_in_rows, refuse_large_table
+from revimp.papers.blocks import PaperBlock, blocks_in_rows, refuse_large_table
 from revimp.papers.cells import is_value
 from revimp.reading.printed import raw_rows
 
 
-def sheet_blocks(path: Path) -> Iterator[Block]:
+def sheet_blocks(path: Path) -> Iterator[PaperBlock]:
     sheets = raw_rows(path)
     formats = _number_formats(path) if path.suffix.lower() in (".xlsx", ".xlsm") else {}
     for sheet, rows in sheets.items():

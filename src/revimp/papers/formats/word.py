@@ -9,7 +9,7 @@ from pathlib import Path
 from lxml import etree
 
 from revimp.errors import InputError
-from revimp.papers.blocks import MAX_BYTES, Block, PrintedTable
+from revimp.papers.blocks import MAX_BYTES, PaperBlock, PrintedTable
 from revimp.papers.formats.console import text_blocks
 from revimp.papers.formats.markup import parse_xml, tag_of
 from revimp.papers.formats.spans import SpanningCell, laid_out, span
@@ -18,7 +18,7 @@ _CHARACTERS = {"tab": "\t", "br": "\n", "noBreakHyphen": "-"}
 _SYMBOL_FONT = {"2D": "−", "B1": "±", "B4": "×", "A3": "≤", "B3": "≥", "3C": "<", "3E": ">", "2A": "*", "62": "β"}
 
 
-def word_blocks(path: Path) -> Iterator[Block]:
+def word_blocks(path: Path) -> Iterator[PaperBlock]:
     try:
         with zipfile.ZipFile(path) as archive:
             _refuse_large_archive(archive)
