@@ -123,6 +123,12 @@ def test_another_reference_level_is_a_doubt(match):
     assert "has the term “originUSA” and lacks “originEU”" in intercept.doubt
 
 
+def test_levels_under_a_model_and_a_variable(match):
+    text = "Species,Variable,Level,OR\nGoats,Sex,Female,ref\n,,Male,0.34\n,Age,young,ref\n,,old,2.20\n,,older,7.31"
+    found = checked(match(text, {"fit.ratio": [0.34, 2.2, 7.31]}, ["sexMale", "ageold", "ageolder"], name="t.csv"))
+    assert list(found.values()) == ["0.34", "2.20", "7.31"]
+
+
 def test_standard_errors_on_lines_of_their_own(match):
     text = "          (1)        (2)\nage     0.123***   0.523\n        (0.011)   (0.031)\nmass    1.257     -0.257\n"
     text += "        (0.310)   (0.710)"

@@ -75,9 +75,9 @@ def _header_rows(rows: list[list[str]]) -> int:
         )
         lacks_label = not row[0] and bool(below[0])
         plain = all(re.fullmatch(r"\(?\d+\)?|(2\.5|97\.5) ?%", cell) for cell in values)
-        is_reference_row = at > 0 and row[0] and any(map(is_reference, row[1:]))
-        has_counts = at > 0 and row[0] and any(_COUNTS.fullmatch(cell) for cell in row[1:])
-        if is_reference_row or has_counts or (values and not (plain and (words_over_values or lacks_label))):
+        has_numbered_headings = plain and (words_over_values or lacks_label)
+        has_other_data = at > 0 and row[0] and any(is_reference(cell) or _COUNTS.fullmatch(cell) for cell in row[1:])
+        if (values and not has_numbered_headings) or has_other_data:
             # Above it may stand the name of a group of rows, and its reference level.
             while (
                 at > 1 and rows[at - 1][0] and all(map(is_blank, rows[at - 1][1:])) and any(rows[0][1:] + rows[1][1:])
@@ -171,17 +171,21 @@ def _column(
         return next((body[at][each] for each in labels if body[at][each]), "")
 
     entries = []
-    group = ""
+    group = factor = ""
     for at, row in enumerate(body):
         texts = list(dict.fromkeys(_PLAIN_LABEL.sub(r"\1\2", row[each]) for each in labels if row[each]))
         if len(labels) > 1 and row[labels[0]] and len(texts) > 1:
             group = row[labels[0]]
         group = lone_label(at) or group
+        if len(labels) > 2:  # as under Model, Variable and Level
+            factor = row[labels[-2]] or factor
         if is_blank(row[position]) or not any(character.isdigit() for character in row[position]):
             continue
         own, above, below = " ".join(texts), lone_label(at - 1), lone_label(at + 1)
         wrapped = [f"{above} {own} {below}", f"{above} {own}", f"{own} {below}"]
         spellings = [*wrapped, own if own.startswith(group) else f"{group} {own}", own, *reversed(texts)]
+        if factor:
+            spellings.append(f"{factor} {row[labels[-1]]}")
         if own.casefold() == "yes":  # the level of a column of 0 and 1
             spellings.append(group)
         spellings = list(dict.fromkeys(text.strip() for text in spellings if text.strip()))
