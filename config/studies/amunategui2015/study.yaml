@@ -119,6 +119,19 @@ analyses:
     repeats: 500
     summary: relative_rise
     groups: original
+  glm_given:
+    kind: shuffle
+    title: "GLM, corrected, each variable given the others: mean rise in RMSE"
+    model: glm
+    metric: rmse
+    groups: original
+    conditional: true
+  glm_dropped:
+    kind: drop_column
+    title: "GLM, corrected, fitted again without each variable: rise in RMSE"
+    model: glm
+    metric: rmse
+    groups: original
   mrmr:
     kind: mrmr
     title: "Real mRMR: each column's score when it is picked"
@@ -131,6 +144,11 @@ findings:
     Its RMSE ({{glm_rmse}}) sets every outcome against one passenger's prediction. The real RMSE is
     {{glm_rmse_corrected}}, and the GLM's importance table inherits the mistake.
   - The GLM's three zeros are columns that R drops as redundant. They do not show that a variable is useless.
+  - >-
+    Sex and title say much the same, and neither clearly matters given the other. Without sex the GLM's RMSE rises by
+    {{glm_dropped[Sex]}} (p = {{glm_dropped.p_value[Sex]}}), without title by {{glm_dropped[Title]}}
+    (p = {{glm_dropped.p_value[Title]}}), and without class by {{glm_dropped[PClass]}}. Conditional shuffling gives
+    {{glm_given[Sex]}}, {{glm_given[Title]}} and {{glm_given[PClass]}}.
   - The "mRMR" table holds plain correlations with survival, and no mRMR scores.
   - >-
     The text says mean age, 200 shuffles and unique names. The code uses the median and 500, and

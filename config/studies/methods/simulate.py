@@ -23,6 +23,14 @@ def curved(rows: int, seed: int) -> pd.DataFrame:
     return _table(inputs, effects, random)
 
 
+def copied(rows: int, correlation: float, seed: int) -> pd.DataFrame:
+    """Independent normal inputs, but for x5, which is a noisy copy of x1 and has no effect of its own."""
+    random = np.random.RandomState(seed)
+    inputs = random.standard_normal((rows, len(STRENGTHS)))
+    inputs[:, -1] = correlation * inputs[:, 0] + np.sqrt(1 - correlation**2) * inputs[:, -1]
+    return _table(inputs, inputs, random)
+
+
 def _table(inputs: np.ndarray, effects: np.ndarray, random: np.random.RandomState) -> pd.DataFrame:
     target = effects @ STRENGTHS + 2 * random.standard_normal(len(inputs))
     table = pd.DataFrame(inputs, columns=[f"x{number + 1}" for number in range(len(STRENGTHS))])
