@@ -104,7 +104,8 @@ def effect_pictures(title: str, families: Mapping[str, Quantities]) -> list[Pict
     """A small plot for each leading input; with over two classes, for each leading pair of input and class."""
     from revimp.plots import charts
 
-    sizes, pictures = families.get("class") or families[""], []
+    sizes = families.get("class") or families[""]
+    pictures: list[Picture] = []
     for curve in sorted(sizes, key=lambda item: -sizes[item].median)[:MOST_PICTURES]:
         # A seed whose rows miss a bin has 0 there.
         points = {
