@@ -147,6 +147,26 @@ def test_one_failing_table_of_ten_needs_more_seeds(judged, seeds, standing):
     assert (result.tables[0].verdict, result.standing) == ("differs", standing)
 
 
+def test_expecting_a_random_gap_does_not_settle_it(judged):
+    _, (a, b) = draws([0, 0])
+    for rest in ("", ",differs,,known"):
+        assert judged(f"a,4.0{rest}\nb,0.0", {"a": a, "b": b}).standing == "not settled"
+
+
+def test_a_family_that_no_seed_moves_is_deterministic(judged):
+    """Among skewed cells the test would overlook the miss, and the table of one would raise the seeds needed."""
+    published, seeds = np.exp(draws(np.zeros(30), sd=2)[0]), np.exp(draws(np.zeros(30), sd=2)[1])
+    rows = column(published, rest=",T") + "\nr[a],0.70,T\nr[b],0.31,T\nn,506,N"
+    fixed = {name: np.full(199, value) for name, value in {"r[a]": 0.7, "r[b]": 0.13, "n": 506}.items()}
+    result = judged(rows, family(seeds) | fixed, "quantity,published,table")
+    assert (differing(result), result.standing) == (["r[b]"], "reproduces, with exceptions")
+    assert result.tables[1].p_value is None
+
+
+def test_a_few_equal_seeds_do_not_make_a_number_deterministic(judged):
+    assert judged("mtry,3", {"mtry": np.full(5, 2)}).judgements[0].verdict == "rare"
+
+
 class TestAsWritten:
     published, seeds = draws(np.linspace(20, 0, 10))
     written = family(published)
@@ -170,3 +190,21 @@ class TestAsWritten:
         written = family(seeds[:, 0])
         assert 5 < np.sum(np.round(published) == np.round(seeds[:, 0])) < 10
         assert not differing(judged(column(published, decimals=0), family(seeds), as_written=written))
+
+    @pytest.mark.parametrize("own_columns", [1, 2])
+    def test_each_column_may_come_from_another_run(self, judged, own_columns):
+        """The first column has one misprint, whether the script gives most of the table or not."""
+        other, _ = draws(np.linspace(20, 0, 10), seed=5)
+        printed = [self.published + np.eye(10)[3] / 100, self.published if own_columns == 2 else other, other]
+        rows = "\n".join(column(values, name, rest=",T") for name, values in zip("fgh", printed, strict=True))
+        seeds = {key: row for name in "fgh" for key, row in family(self.seeds, name).items()}
+        written = {key: value for name in "fgh" for key, value in family(self.published, name).items()}
+        result = judged(rows, seeds, "quantity,published,table", as_written=written)
+        assert (differing(result), result.tables[0].as_written) == (["f[x3]"], False)
+
+    def test_a_tolerance_is_measured_from_the_script_s_own_value(self, judged):
+        result = judged("r2,0.356,,0.001,truncated", {"r2": self.seeds[0] / 45}, as_written={"r2": 0.35667})
+        assert (result.judgements[0].verdict, result.tables[0].as_written) == ("within tolerance", True)
+
+    def test_a_value_that_only_the_script_s_own_seed_gives_is_exact(self, judged):
+        assert judged("mtry,3", {"mtry": np.full(199, 2)}, as_written={"mtry": 3}).judgements[0].verdict == "exact"

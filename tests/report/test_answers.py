@@ -51,6 +51,79 @@ def test_what_could_not_be_checked_is_counted(tmp_path):
     ]
 
 
+def test_a_paper_that_was_hardly_checked_is_not_green(tmp_path):
+    study = judged_study(tmp_path, "q,1\n" + column(MEANS, rest=",not checkable,,no data"), {"q": 1} | family(MEANS))
+    assert answers.headline(study) == ("reproduces as far as it could be checked", "fair")
+
+
+def test_cells_that_left_the_test_are_not_green(tmp_path):
+    published, seeds = draws(MEANS)
+    seeds[2:, ::2] = np.nan
+    study = judged_study(tmp_path, column(published + np.r_[0, 0, [2] * 8]), family(seeds))
+    assert answers.headline(study) == ("reproduces as far as it could be checked", "fair")
+    assert "Many seeds lack 8 numbers" in first_screen(study, tmp_path)
+
+
+def test_a_rare_number_is_named(tmp_path):
+    published, seeds = draws(np.zeros(100))
+    published[7] = seeds[7].max() + 0.4
+    study = judged_study(tmp_path, column(published), family(seeds))
+    assert "Hardly a seed comes near f[x7]" in first_screen(study, tmp_path)
+    assert answers.headline(study)[1] != "good"
+
+
+def test_a_long_table_does_not_hide_a_wrong_one(tmp_path):
+    rows = f"{column(np.arange(100), 'means')}\n{column(MEANS[::-1])}"
+    study = judged_study(tmp_path, rows, family(np.arange(100), "means") | family(MEANS))
+    text = first_screen(study, tmp_path)
+    assert "The paper reproduces in part: “f” does not (10 of 110 numbers differ)." in text
+    assert "Ask the authors for the data and the code behind “f”." in text
+
+
+@pytest.mark.parametrize(
+    ("off", "headline"), [(0.007, "reproduces, but for the rounding of 10 of 10 numbers"), (0.01, "does not reproduce")]
+)
+def test_rounding_the_other_way_is_kept_in_proportion(tmp_path, off, headline):
+    study = judged_study(tmp_path, column(np.arange(10), decimals=2), family(np.arange(10) + off))
+    assert answers.headline(study)[0] == headline
+
+
+def test_a_guessed_match_accuses_nobody(tmp_path):
+    rows = column(MEANS[::-1], rest=",Matched by its labels alone.")
+    text = first_screen(judged_study(tmp_path, rows, family(MEANS), "quantity,published,doubt"), tmp_path)
+    assert "Matched by its labels alone." in text
+    assert "does not reproduce" not in text
+
+
+def test_a_number_that_the_script_does_not_give_is_not_green(tmp_path):
+    published, seeds = draws([*MEANS, 20])
+    values, written = family(seeds[:10]) | {"mse": seeds[10]}, family(published[:10]) | {"mse": 20.62}
+    study = judged_study(tmp_path, column(published[:10]) + "\nmse,19.62", values, as_written=written)
+    text, tone = answers.headline(study)
+    assert (text.endswith("but its script as written gives other numbers"), tone) == (True, "fair")
+    assert "The script as written gives 20.62." in (reports_of(study, tmp_path) / "report.md").read_text()
+
+
+def test_many_rankings_share_the_level_of_the_headline(tmp_path):
+    _, seeds = draws([30, 20, 10, 0])
+    seeds[3, :6] = 15  # the fourth item is third for 3% of seeds
+    rows, values = column([30, 20, 10, 15]), family(seeds)
+    alone = judged_study(tmp_path, rows, values, as_written=family([30, 20, 10, 15]))
+    assert answers.headline(alone)[0] == "reproduces, but its ranking is untypical"
+    published, others = draws(np.linspace(8, 0, 8))
+    written = family([30, 20, 10, 15]) | family(published, "g")
+    both = judged_study(tmp_path, f"{rows}\n{column(published, 'g')}", values | family(others, "g"), as_written=written)
+    assert (answers.headline(both)[0], both.result.firmness[0].untypical) == ("reproduces", True)
+
+
+def test_an_item_that_only_the_script_s_own_seed_lists_is_untypical(tmp_path):
+    published, seeds = draws(MEANS)
+    values = family(seeds) | {"f[x0]": published[0]}
+    study = judged_study(tmp_path, column(published), values, as_written=family(published))
+    assert study.counts == {"exact": 10}
+    assert "x0 is printed in the top three, but gets there for no seed" in first_screen(study, tmp_path)
+
+
 def test_a_stand_in_is_named_first(tmp_path):
     spec = {
         "tables": {"t": {"file": "t.csv", "target": "y"}},

@@ -91,6 +91,25 @@ def test_what_cannot_be_chosen(tmp_path, old, new, message):
         opened(tmp_path, STUDY.replace(old, new))
 
 
+@pytest.mark.parametrize(
+    "analysis",
+    [
+        "{kind: command, command: [a, --seed, {choose: ['1', '2']}]}",
+        "{kind: command, command: [a, {choose: [--seed=1, --seed=2]}]}",
+        "{kind: command, command: {choose: [[a, --random-state, '1'], [a, --random-state, '2']]}}",
+        "{kind: script, script: a.R, set: {mySeed: {choose: [1, 2]}}}",
+        "{kind: script, script: a.R, set: {SEED_VALUE: {choose: [1, 2]}}}",
+    ],
+)
+def test_a_program_s_seed_cannot_be_chosen(tmp_path, analysis):
+    with pytest.raises(InputError, match="a seed cannot be chosen"):
+        opened(tmp_path, f"analyses: {{a: {analysis}}}")
+
+
+def test_a_word_that_only_begins_with_seed_can_be_chosen(tmp_path):
+    assert len(opened(tmp_path, STUDY.replace("max_depth: 3", "seed_weight: {choose: [1, 2]}")).variants) == 24
+
+
 def test_the_limit_can_be_raised(tmp_path):
     text = "most_variants: 72\n" + STUDY.replace("max_depth: 3", "max_depth: {choose: [1, 2, 3, 4, 5, 6]}")
     assert len(opened(tmp_path, text).variants) == 72

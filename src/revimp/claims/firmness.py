@@ -65,7 +65,12 @@ class Firmness:
 
     @property
     def untypical(self) -> bool:
-        return bool(self.lucky) or (self.p_value is not None and self.p_value <= UNTYPICAL)
+        return self.is_untypical_among(1)
+
+    def is_untypical_among(self, rankings: int) -> bool:
+        """Chance alone makes one of many rankings untypical, so they share the level."""
+        level = UNTYPICAL / rankings
+        return self.p_value is not None and (self.p_value <= level or any(each.in_top < level for each in self.lucky))
 
 
 @dataclass(frozen=True)
@@ -128,6 +133,8 @@ def _firmness(ranking: _PrintedRanking, recomputed: Recomputed, variants: Sequen
     items, listed = [*ranking.places, *ranking.rivals], len(ranking.places)
     seeds = seeds_of(family.values())
     values = lacking_last(ranking.sizes(stacked([family[item] for item in items], seeds)))
+    if seeds is not None:  # what a script gives only under its own seeds, as in a top ten, is lacking under all others
+        values[[family[item].seeds is None and family[item].as_written is not None for item in items]] = -np.inf
     moves = bool((values != values[:, :1]).any())
     can_tell = moves and values.shape[1] >= SEEDS_FOR_TYPICAL
     from_script = family[items[0]].as_written is not None

@@ -11,12 +11,12 @@ from revimp.claims.claim import Claim, Verdict
 from revimp.claims.explanations import explanation
 from revimp.claims.judge import Judged, by_table
 from revimp.claims.printed import Bound, Number, Ranks
-from revimp.claims.support import Recomputed
+from revimp.claims.support import Recomputed, family_of
 from revimp.claims.verdicts import Consequence, Judgement, TableVerdict
 
 MOST_PATTERNS = 2
 _BESIDE_AN_ESTIMATE = re.compile(
-    r"[\W_](std|sd|se|std\W*error|std_error|low|high|lower|upper|order|rank|\d[\d.]* ?%)$", re.IGNORECASE
+    r"(^|[\W_])(std|sd|se|std\W*error|std_error|low|high|lower|upper|order|rank|\d[\d.]* ?%)$", re.IGNORECASE
 )
 _P_VALUE = re.compile(r"(^|[\W_])(p|p[\W_]?val(ue)?s?|pr?\W*>\W*\w+\W*)$", re.IGNORECASE)
 _SIGNIFICANCE_LEVELS = (0.001, 0.01, 0.05)
@@ -26,7 +26,7 @@ def with_gaps_described(judged: Judged, recomputed: Recomputed) -> Judged:
     judgements = {each.claim: each for each in judged.judgements}
     for claim, each in judgements.items():
         if each.verdict is Verdict.DIFFERS:
-            judgements[claim] = replace(each, changes=_consequence(each, _family_of(claim, recomputed)))
+            judgements[claim] = replace(each, changes=_consequence(each, family_of(claim, recomputed)))
     claims = by_table(judgements)
     tables = [
         _described(table, numbers_by_family(claims[table.name], recomputed), judgements, recomputed)
@@ -86,10 +86,6 @@ def gravest_first(judgements: Iterable[Judgement]) -> list[Judgement]:
 
 def _sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
-
-
-def _family_of(claim: Claim, recomputed: Recomputed) -> str:
-    return claim.quantity if isinstance(claim.statement, Ranks) else recomputed.quantities[claim.quantity].key.family
 
 
 def _consequence(judgement: Judgement, family: str) -> Consequence:

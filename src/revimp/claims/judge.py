@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from revimp.claims.as_written import as_written, from_own_run
 from revimp.claims.cells import number_cells, numbers_by_family, rank_cells, top_list_cells
 from revimp.claims.claim import Claim, Verdict
-from revimp.claims.monte_carlo import ENOUGH_SEEDS, LEVEL, far_out_cells, fit_table, p_value_of
+from revimp.claims.monte_carlo import LEVEL, far_out_cells, fit_table, p_value_of
 from revimp.claims.printed import Bound, Number, Ranks
-from revimp.claims.support import Recomputed, Support, support
+from revimp.claims.support import Recomputed, Support, family_of, fixed_verdict, support
 from revimp.claims.verdicts import Judgement, TableVerdict
 from revimp.errors import InputError
 
@@ -34,6 +35,7 @@ class _Tested:
     p_value: float | None = None
     diffuse: bool = False
     misses: dict[Claim, float] = field(default_factory=dict)
+    sparse: int = 0
 
 
 def by_table(claims: Iterable[Claim]) -> dict[str, list[Claim]]:
@@ -60,7 +62,49 @@ def judge(claims: list[Claim], recomputed: Recomputed) -> Judged:
 
 
 def _judge_table(name: str, claims: list[Claim], recomputed: Recomputed) -> tuple[TableVerdict, dict[Claim, Judgement]]:
-    judgements, supports = {}, {}
+    supports, judgements = _look_up(claims, recomputed)
+    random = {claim: found for claim, found in supports.items() if _is_random(claim, found, recomputed)}
+    written = as_written(random, recomputed.as_written)
+    own_run = from_own_run(written, random, recomputed)
+    by_seeds = {claim: found for claim, found in random.items() if claim not in own_run}
+    tested = _test_over_seeds(by_seeds, recomputed)
+
+    chances = []
+    for claim, found in supports.items():
+        if claim in own_run or (claim in written and fixed_verdict(claim, written[claim]) is not Verdict.DIFFERS):
+            judgement = _judgement_as_written(claim, found, written[claim])
+        elif claim in by_seeds:
+            judgement = _judgement(claim, _random_verdict(claim, found, tested.misses.get(claim), recomputed), found)
+            if claim in written:
+                judgement = replace(judgement, own_run=written[claim].recomputed)
+        else:
+            judgement = _judgement(claim, fixed_verdict(claim, found), replace(found, seeds=None))
+        judgements[claim] = judgement
+        if judgement.verdict is Verdict.DIFFERS or (judgement.verdict is Verdict.RARE and claim in tested.misses):
+            chances.append(tested.misses.get(claim, 0))
+
+    p_value, gives_the_table = tested.p_value, None
+    if len(own_run) < len(written):
+        gives_the_table = False
+    elif written and p_value is None:
+        gives_the_table = True
+        p_value = _test_together([claim for claim in written if written[claim].exact.all()], recomputed).p_value
+    table = TableVerdict(
+        name,
+        Counter(each.verdict for each in judgements.values()),
+        p_value=p_value,
+        seeds=max((len(found.exact) for found in random.values()), default=None),
+        chance=min(chances, default=None),
+        diffuse=tested.diffuse,
+        sparse=tested.sparse,
+        as_written=gives_the_table,
+    )
+    return table, judgements
+
+
+def _look_up(claims: list[Claim], recomputed: Recomputed) -> tuple[dict[Claim, Support], dict[Claim, Judgement]]:
+    """The claims that can be compared with the study, and the judgements on those that cannot."""
+    supports, judgements = {}, {}
     for claim in claims:
         if claim.statement is None:
             judgements[claim] = Judgement(claim, Verdict.NOT_CHECKABLE)
@@ -70,77 +114,18 @@ def _judge_table(name: str, claims: list[Claim], recomputed: Recomputed) -> tupl
             supports[claim] = support(claim.statement, claim.quantity, recomputed)
         except InputError as error:
             judgements[claim] = Judgement(claim, Verdict.NOT_RUN, note=f"claims.csv, line {claim.line}: {error}")
+    return supports, judgements
 
-    random = {claim: found for claim, found in supports.items() if found.seeds is not None}
-    written = as_written(random, recomputed.as_written)
-    matches = _matches_as_written(written, random)
-    by_seeds = {claim: found for claim, found in random.items() if not (matches and claim in written)}
-    tested = _test_over_seeds(by_seeds, recomputed)
 
-    chances = []
-    for claim, found in supports.items():
-        if claim in written and (matches or written[claim].exact.all()):
-            judgements[claim] = _judgement(claim, _fixed_verdict(claim, written[claim]), found, written[claim])
-        elif claim in by_seeds:
-            verdict = _random_verdict(claim, found, tested.misses.get(claim), recomputed)
-            judgements[claim] = _judgement(claim, verdict, found)
-        else:
-            judgements[claim] = _judgement(claim, _fixed_verdict(claim, found), found)
-        verdict = judgements[claim].verdict
-        if verdict is Verdict.DIFFERS or (verdict is Verdict.RARE and claim in tested.misses):
-            chances.append(tested.misses.get(claim, 0))
-
-    p_value = tested.p_value
-    if matches and p_value is None:
-        p_value = _test_together([claim for claim in written if written[claim].exact.all()], recomputed).p_value
-    table = TableVerdict(
-        name,
-        Counter(each.verdict for each in judgements.values()),
-        p_value=p_value,
-        seeds=max((len(found.exact) for found in random.values()), default=None),
-        chance=min(chances, default=None),
-        diffuse=tested.diffuse,
-        as_written=None if matches and tested.p_value is not None else matches,
-    )
-    return table, judgements
+def _is_random(claim: Claim, found: Support, recomputed: Recomputed) -> bool:
+    family = family_of(claim, recomputed)
+    return found.seeds is not None and not recomputed.moving.isdisjoint([family, f"{family}.order"])
 
 
 def _refuse_cut_list(claim: Claim, recomputed: Recomputed) -> None:
     is_one_item = isinstance(claim.statement, Ranks) and len(claim.statement.items) == 1
     if is_one_item and claim.next_cell in recomputed.families.get(claim.quantity, {}):
         raise InputError(f"the list {claim.published!r} goes on with {claim.next_cell!r} in the next cell. Quote it.")
-
-
-def as_written(claims: Iterable[Claim], run: Recomputed) -> dict[Claim, Support]:
-    """How each claim fares in a script's run under its own seeds, where that run is repeatable."""
-    found = {}
-    for claim in claims:
-        if isinstance(claim.statement, Ranks):
-            known = run.families.get(claim.quantity, {}).keys() >= set(claim.statement.items)
-        else:
-            known = claim.quantity in run.quantities
-        if claim.statement and known:
-            found[claim] = support(claim.statement, claim.quantity, run)
-    return found
-
-
-def _matches_as_written(written: dict[Claim, Support], over_seeds: dict[Claim, Support]) -> bool | None:
-    """Whether the script's own run is the printed one: it gives most of the random cells.
-
-    Coarse cells also match by chance. Before the others count as misprints, other seeds must seldom match as many.
-    """
-    telling = [claim for claim in written if not over_seeds[claim].exact.all()]
-    matched = sum(bool(written[claim].exact.all()) for claim in telling)
-    if not written:
-        return None
-    if matched == len(telling):
-        return True
-    if 2 * matched <= len(telling):
-        return False
-    hits: Counter[int] = Counter()
-    for found in (over_seeds[claim] for claim in telling):
-        hits.update(np.asarray(found.seeds)[found.exact].tolist())
-    return sum(count >= matched for count in hits.values()) <= LEVEL * len(over_seeds[telling[0]].exact)
 
 
 def _test_over_seeds(supports: dict[Claim, Support], recomputed: Recomputed) -> _Tested:
@@ -151,8 +136,10 @@ def _test_over_seeds(supports: dict[Claim, Support], recomputed: Recomputed) -> 
     if errata:
         whole = _test_together(together, recomputed)
         for claim in errata:
-            if claim in whole.misses or _test_together([claim], recomputed).misses:
-                tested.misses[claim] = 0 if len(supports[claim].exact) >= ENOUGH_SEEDS else whole.misses.get(claim, 1)
+            if claim in whole.misses:
+                tested.misses[claim] = whole.misses[claim]
+            else:
+                tested.misses.update(_test_together([claim], recomputed).misses)
         tested = replace(tested, diffuse=tested.diffuse or whole.diffuse)
     for claim, found in supports.items():
         if not _is_tested_together(claim, found) and not found.supports.any():
@@ -183,7 +170,7 @@ def _test_together(claims: Sequence[Claim], recomputed: Recomputed) -> _Tested:
     for marks, chance in ((fit.misfits, fit.p_value), (fit.far_out, 0)):
         for family, cells in zip(owners, marks, strict=True):
             misses |= {family[cell]: chance for cell in np.flatnonzero(cells)}
-    return _Tested(fit.p_value, fit.diffuse, misses)
+    return _Tested(fit.p_value, fit.diffuse, misses, fit.sparse)
 
 
 def _miss_alone(claim: Claim, found: Support, recomputed: Recomputed) -> dict[Claim, float]:
@@ -195,19 +182,9 @@ def _miss_alone(claim: Claim, found: Support, recomputed: Recomputed) -> dict[Cl
     return {claim: p_value} if p_value <= max(LEVEL, smallest) else {}
 
 
-def _fixed_verdict(claim: Claim, found: Support) -> Verdict:
-    if found.exact.all():
-        return Verdict.EXACT
-    if claim.tolerance and isinstance(claim.statement, Number):
-        value = float(found.recomputed)
-        if abs(value - claim.statement.value) <= claim.tolerance + 1e-12 * abs(value):
-            return Verdict.WITHIN_TOLERANCE
-    return Verdict.DIFFERS
-
-
 def _random_verdict(claim: Claim, found: Support, chance: float | None, recomputed: Recomputed) -> Verdict:
     """`chance` is None unless the claim carries a misfit."""
-    passes_anyway = _fixed_verdict(claim, found)
+    passes_anyway = fixed_verdict(claim, found)
     if passes_anyway is not Verdict.DIFFERS:
         return passes_anyway
     if chance is not None:
@@ -221,22 +198,25 @@ def _random_verdict(claim: Claim, found: Support, chance: float | None, recomput
     return Verdict.CONSISTENT if usual else Verdict.RARE
 
 
-def _judgement(claim: Claim, verdict: Verdict, found: Support, written: Support | None = None) -> Judgement:
-    value = (written or found).recomputed
+def _judgement_as_written(claim: Claim, found: Support, written: Support) -> Judgement:
+    verdict = fixed_verdict(claim, written)
+    judgement = _judgement(claim, verdict, replace(found, recomputed=written.recomputed))
+    misprint = "The script as written gives most of this table, so this may be a misprint."
+    return replace(judgement, as_written=True, note=misprint if verdict is Verdict.DIFFERS else "")
+
+
+def _judgement(claim: Claim, verdict: Verdict, found: Support) -> Judgement:
     gap = relative_gap = None
     if isinstance(claim.statement, Number):
-        gap = float(value) - claim.statement.value
+        gap = float(found.recomputed) - claim.statement.value
         relative_gap = gap / abs(claim.statement.value) if claim.statement.value else None
-    is_misprint = written is not None and verdict is Verdict.DIFFERS
     return Judgement(
         claim,
         verdict,
-        recomputed=value,
+        recomputed=found.recomputed,
         analysis=found.analysis,
         gap=gap,
         relative_gap=relative_gap,
         seeds=None if found.seeds is None else len(found.seeds),
         support=None if found.seeds is None else np.count_nonzero(found.supports) / len(found.seeds),
-        as_written=written is not None,
-        note="The script as written gives most of this table, so this may be a misprint." if is_misprint else "",
     )

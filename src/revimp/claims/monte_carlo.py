@@ -32,19 +32,26 @@ class FamilyCells:
     unprinted: np.ndarray | None = None
     size: Callable[[np.ndarray], np.ndarray] = np.positive
 
+    def seldom_lacking(self) -> np.ndarray:
+        return np.isfinite(self.values).mean(axis=1) >= _LEAST_PRESENT
+
     def only(self, cells: np.ndarray) -> "FamilyCells":
         return replace(self, published=self.published[cells], units=self.units[cells], values=self.values[cells])
 
 
 @dataclass(frozen=True)
 class TableFit:
-    """`misfits` and `far_out` mark cells, family by family. `diffuse`: the misfit is not that of a few outliers."""
+    """`misfits` and `far_out` mark cells, family by family. `diffuse`: the misfit is not that of a few outliers.
+
+    `sparse` counts the cells that were left out of the test, since many seeds lack them.
+    """
 
     p_value: float
     seeds: int
     misfits: list[np.ndarray]
     far_out: list[np.ndarray]
     diffuse: bool
+    sparse: int
 
 
 @dataclass(frozen=True)
@@ -60,13 +67,14 @@ def fit_table(families: Sequence[FamilyCells]) -> TableFit:
     """Test a table. If it fails, or has the smallest p-value that its seeds allow, find the cells that carry that."""
     seeds = min(family.values.shape[1] for family in families)
     failing = max(LEVEL, 2 / (seeds + 1))
-    tested = [np.isfinite(family.values).mean(axis=1) >= _LEAST_PRESENT for family in families]
+    tested = [family.seldom_lacking() for family in families]
+    sparse = sum(int((~cells).sum()) for cells in tested)
     far_out = [far_out_cells(family) for family in families]
     misfits = [np.zeros_like(cells) for cells in tested]
 
     p_value, scores = _test(families, tested, seeds)
     if p_value > failing or not scores:
-        return TableFit(p_value, seeds, misfits, far_out, diffuse=False)
+        return TableFit(p_value, seeds, misfits, far_out, diffuse=False, sparse=sparse)
 
     usual = np.quantile(_most_isolated(scores)[1:], 1 - LEVEL)
     for at, found in scores.items():
@@ -80,11 +88,11 @@ def fit_table(families: Sequence[FamilyCells]) -> TableFit:
         large = min(_LARGE_SHARE, max(each.max() for each in shares.values()))
         for at, each in shares.items():
             misfits[at][rest[at]] = each >= large
-    return TableFit(p_value, seeds, misfits, far_out, diffuse)
+    return TableFit(p_value, seeds, misfits, far_out, diffuse, sparse)
 
 
 def p_value_of(family: FamilyCells) -> float:
-    return _test([family], [np.isfinite(family.values).mean(axis=1) >= _LEAST_PRESENT], family.values.shape[1])[0]
+    return _test([family], [family.seldom_lacking()], family.values.shape[1])[0]
 
 
 def far_out_cells(family: FamilyCells) -> np.ndarray:

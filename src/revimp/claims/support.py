@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from revimp.claims.claim import Claim, Verdict
+from revimp.claims.monte_carlo import ENOUGH_SEEDS
 from revimp.claims.printed import Bound, Number, Ranks, Statement
 from revimp.errors import InputError, suggest
 from revimp.quantities import Quantities, Quantity, families, standings, unplaced
@@ -25,6 +27,11 @@ class Recomputed:
         return families(self.quantities)
 
     @cached_property
+    def moving(self) -> set[str]:
+        """The families that may move with the seed. A script's deterministic numbers also come once per seed."""
+        return {quantity.key.family for quantity in self.quantities.values() if _may_move(quantity)}
+
+    @cached_property
     def as_written(self) -> "Recomputed":
         """What the study's scripts give under their own seeds."""
         return Recomputed(
@@ -36,6 +43,17 @@ class Recomputed:
         )
 
 
+def _may_move(quantity: Quantity) -> bool:
+    if quantity.seeds is None:
+        return False
+    values = quantity.values if quantity.as_written is None else np.append(quantity.values, quantity.as_written)
+    return len(quantity.seeds) < ENOUGH_SEEDS or np.ptp(values) > 1e-12 * abs(values[0])
+
+
+def family_of(claim: Claim, recomputed: Recomputed) -> str:
+    return claim.quantity if isinstance(claim.statement, Ranks) else recomputed.quantities[claim.quantity].key.family
+
+
 @dataclass(frozen=True)
 class Support:
     """Per seed, whether the statement holds as printed, and whether the seed supports it. `seeds` may be None."""
@@ -45,6 +63,20 @@ class Support:
     exact: np.ndarray
     supports: np.ndarray
     recomputed: float | str
+
+
+def fixed_verdict(claim: Claim, found: Support) -> Verdict:
+    """The verdict where no seed has a say."""
+    if found.exact.all():
+        return Verdict.EXACT
+    if claim.tolerance and tolerated(claim, float(found.recomputed)):
+        return Verdict.WITHIN_TOLERANCE
+    return Verdict.DIFFERS
+
+
+def tolerated(claim: Claim, values: np.ndarray | float) -> np.ndarray:
+    assert isinstance(claim.statement, Number)
+    return np.abs(values - claim.statement.value) <= (claim.tolerance or 0) + 1e-12 * np.abs(values)
 
 
 def rounds_to(values: np.ndarray, number: Number) -> np.ndarray:

@@ -31,7 +31,10 @@ class Consequence(StrEnum):
 
 @dataclass(frozen=True)
 class Judgement:
-    """The verdict on one claim. `support` is a share of its `seeds`. `as_written`: a script's own run decided it."""
+    """The verdict on one claim. `support` is a share of its `seeds`.
+
+    `as_written` means that a script's own run decided it. `own_run` is that run's value where the seeds decided.
+    """
 
     claim: Claim
     verdict: Verdict
@@ -42,6 +45,7 @@ class Judgement:
     seeds: int | None = None
     support: float | None = None
     as_written: bool = False
+    own_run: float | str | None = None
     changes: Consequence | None = None
     note: str = ""
 
@@ -57,8 +61,9 @@ class TableVerdict:
     """The verdict on a printed table.
 
     `chance` is how often an honest table misses as badly: 0 for a miss that no seed explains, None without a miss.
-    `diffuse` means that many cells are a little off. `as_written` says whether a script's own run gives the printed
-    numbers, if there is such a run. If it does, `p_value` only tells how typical they are.
+    `diffuse` means that many cells are a little off. `sparse` counts the cells that too many seeds lack for the test.
+    `as_written` says whether a script's own run gives the printed numbers, if there is such a run. If it does,
+    `p_value` only tells how typical they are.
     """
 
     name: str
@@ -67,6 +72,7 @@ class TableVerdict:
     seeds: int | None = None
     chance: float | None = None
     diffuse: bool = False
+    sparse: int = 0
     as_written: bool | None = None
     patterns: list[str] = field(default_factory=list)
     explanations: list[str] = field(default_factory=list)
@@ -82,6 +88,10 @@ class TableVerdict:
     @property
     def differing(self) -> int:
         return self.counts[Verdict.DIFFERS]
+
+    @property
+    def in_doubt(self) -> int:
+        return self.checked if self.diffuse and self.chance is not None else self.differing
 
     @property
     def judged_by_seeds(self) -> bool:
@@ -112,7 +122,7 @@ def standing_of(tables: Sequence[TableVerdict]) -> Standing:
     level = LEVEL / max(random_tables(tables), 1)
     missed = [table for table in tables if table.chance is not None]
     settled = any(table.differing and (table.chance or 0) <= level for table in missed)
-    in_doubt = sum(table.checked if table.diffuse else table.differing for table in missed)
+    in_doubt = sum(table.in_doubt for table in tables)
     checked = sum(table.checked for table in tables)
     if settled and in_doubt > FEW * checked:
         return Standing.FAILS

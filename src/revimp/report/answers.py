@@ -1,52 +1,88 @@
-"""The reader's question in plain words: does the paper reproduce, does each table, and how firm is each ranking?"""
+"""The reader's question in plain words: does the paper reproduce, and what should its authors be asked?"""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from revimp.claims.claim import Verdict
-from revimp.claims.firmness import SEEDS_FOR_TYPICAL, UNTYPICAL, Firmness
+from revimp.claims.claim import UNMATCHED, Verdict
 from revimp.claims.monte_carlo import ENOUGH_SEEDS, LEVEL
+from revimp.claims.printed import Number
 from revimp.claims.readings import Reading, conditions_of
-from revimp.claims.verdicts import Consequence, Standing, TableVerdict, random_tables
+from revimp.claims.verdicts import Consequence, Judgement, Standing, TableVerdict, random_tables
 from revimp.report.document import Tone
-from revimp.report.run import JudgedStudy, JudgedTable
-from revimp.report.wording import joined, of_seeds, p_value, percent, plural
+from revimp.report.run import JudgedStudy
+from revimp.report.table_answers import telling_firmness
+from revimp.report.wording import agreeing, joined, percent, plural
 
 _PASSES = (Standing.REPRODUCES, Standing.NEARLY)
-_NUMBER_WORDS = {2: "two", 3: "three", 4: "four", 5: "five"}
+_OUTCOMES = {
+    Verdict.EXACT: ("matches", "match"),
+    Verdict.WITHIN_TOLERANCE: ("is within a stated tolerance", "are within a stated tolerance"),
+    Verdict.CONSISTENT: ("is within what other seeds give", "are within what other seeds give"),
+    Verdict.RARE: ("is unusual but not shown to be wrong", "are unusual but not shown to be wrong"),
+    Verdict.DIFFERS: ("differs", "differ"),
+}
 
 
 def headline(study: JudgedStudy) -> tuple[str, Tone]:
     """What the paper does, to follow its name."""
-    result, standing = study.result, study.result.standing
     if better := _better_reading(study):
-        needed = conditions_of(better, result.readings)
-        condition = joined([f"{name} is {value}" for name, value in needed.items()], most=len(needed))
-        fitting = sum(each.standing is better.standing for each in result.readings)
-        tried = f"({fitting} of {len(result.readings)} readings tried)"
-        if better.standing is Standing.UNSETTLED:
-            return f"may reproduce if {condition} {tried}: more seeds are needed to tell", "warn"
-        return f"reproduces if {condition} {tried}{_exceptions(better.tables)}", "fair"
-    if standing in _PASSES:
-        text = f"reproduces{_exceptions(result.tables)}"
-        if _has_untypical_ranking(study):
-            return f"{text}, {'and' if standing is Standing.NEARLY else 'but'} its ranking is untypical", "warn"
-        return text, "warn" if standing is Standing.NEARLY else "good"
-    if standing is Standing.FAILS:
-        if all(table.stand_ins for table in study.tables if table.summary.differing):
-            return "does not reproduce with a stand-in for its program, which may be the cause", "bad"
-        ran = sum(reading.ran for reading in result.readings)
-        tried = f" under any of {ran} readings tried" if ran > 1 else ""
-        return f"does not reproduce{tried}", "bad"
-    if standing is Standing.UNSETTLED:
-        return "may reproduce: more seeds are needed to tell", "warn"
-    if standing is Standing.NOT_RUN:
-        return "was not checked, since its study broke" if result.error else "was not checked in full", "bad"
+        return _under_reading(better, study.result.readings)
+    match study.result.standing:
+        case Standing.REPRODUCES:
+            return _reproduces(study)
+        case Standing.NEARLY:
+            return _nearly_reproduces(study), "warn"
+        case Standing.FAILS:
+            return _fails(study)
+        case Standing.UNSETTLED:
+            return "may reproduce: more seeds are needed to tell", "warn"
+        case Standing.NOT_RUN:
+            return "was not checked, since its study broke" if study.result.error else "was not checked in full", "bad"
     return "has no checkable claim", "soft"
 
 
-def _has_untypical_ranking(study: JudgedStudy) -> bool:
-    return any(each.untypical for table in study.tables for each in _telling_firmness(table))
+def _under_reading(better: Reading, readings: Sequence[Reading]) -> tuple[str, Tone]:
+    needed = conditions_of(better, readings)
+    condition = joined([f"{name} is {value}" for name, value in needed.items()], most=len(needed))
+    fitting = sum(each.standing is better.standing for each in readings)
+    tried = f"({fitting} of {len(readings)} readings tried)"
+    if better.standing is Standing.UNSETTLED:
+        return f"may reproduce if {condition} {tried}: more seeds are needed to tell", "warn"
+    exceptions = f", but for {_differing_share(better.tables)}" if better.standing is Standing.NEARLY else ""
+    return f"reproduces if {condition} {tried}{exceptions}", "fair"
+
+
+def _reproduces(study: JudgedStudy) -> tuple[str, Tone]:
+    """It is green only where nothing is left to add."""
+    tables = study.result.tables
+    if _has_untypical_ranking(study):
+        return "reproduces, but its ranking is untypical", "warn"
+    if any(table.as_written is False for table in tables):
+        return "reproduces within what other seeds give, but its script as written gives other numbers", "fair"
+    tested = sum(table.checked - table.sparse for table in tables)
+    if 2 * tested <= study.counts.total():
+        return "reproduces as far as it could be checked", "fair"
+    is_weak = study.counts[Verdict.RARE] or any(table.too_few_seeds for table in tables)
+    return "reproduces", "fair" if is_weak else "good"
+
+
+def _nearly_reproduces(study: JudgedStudy) -> str:
+    """A long table of descriptive numbers must not outweigh the one that the paper is about."""
+    share, failed = _differing_share(study.result.tables), _failed_as_a_whole(study)
+    if failed:
+        return f"reproduces in part: {_quoted(failed)} {agreeing(len(failed), 'does', 'do')} not ({share} differ)"
+    return f"reproduces, but for {share}{', and its ranking is untypical' if _has_untypical_ranking(study) else ''}"
+
+
+def _fails(study: JudgedStudy) -> tuple[str, Tone]:
+    if _differs_in_rounding(study):
+        return f"reproduces, but for the rounding of {_differing_share(study.result.tables)}", "warn"
+    if _rests_on_guesses(study):
+        return "may print another measure or model: the numbers that differ were matched by a guess", "warn"
+    if all(table.stand_ins for table in study.tables if table.summary.differing):
+        return "does not reproduce with a stand-in for its program, which may be the cause", "bad"
+    ran = sum(reading.ran for reading in study.result.readings)
+    return f"does not reproduce under any of {ran} readings tried" if ran > 1 else "does not reproduce", "bad"
 
 
 def _better_reading(study: JudgedStudy) -> Reading | None:
@@ -60,58 +96,93 @@ def _better_reading(study: JudgedStudy) -> Reading | None:
     return None
 
 
-def _exceptions(tables: Sequence[TableVerdict]) -> str:
+def _has_untypical_ranking(study: JudgedStudy) -> bool:
+    rankings = [each for table in study.tables for each in telling_firmness(table) if each.p_value is not None]
+    return any(each.is_untypical_among(len(rankings)) for each in rankings)
+
+
+def _differing(study: JudgedStudy) -> list[Judgement]:
+    return [each for each in study.result.judgements if each.verdict is Verdict.DIFFERS]
+
+
+def _rests_on_guesses(study: JudgedStudy) -> bool:
+    return all(each.claim.doubt for each in _differing(study))
+
+
+def _differs_in_rounding(study: JudgedStudy) -> bool:
+    """Whether each number that differs is ours rounded the other way, as truncating or rounding twice gives."""
+    return all(
+        isinstance(each.claim.statement, Number)
+        and abs(each.gap or 0) < each.claim.statement.unit * (1 - 1e-6)
+        and each.changes is Consequence.SIZE
+        for each in _differing(study)
+    )
+
+
+def _failed_as_a_whole(study: JudgedStudy) -> list[TableVerdict]:
+    if _differs_in_rounding(study) or _rests_on_guesses(study):
+        return []
+    failing = [table for table in study.result.tables if table.differing]
+    return [table for table in failing if table.checked >= 3 and 2 * table.in_doubt > table.checked]
+
+
+def _differing_share(tables: Sequence[TableVerdict]) -> str:
     differing, checked = sum(table.differing for table in tables), sum(table.checked for table in tables)
-    return f", but for {differing:,} of {checked:,} numbers" if differing else ""
+    return f"{differing:,} of {plural(checked, 'number')}"
+
+
+def _quoted(tables: Sequence[TableVerdict]) -> str:
+    return joined([f"“{table.name}”" for table in tables], most=4)
 
 
 def about_the_paper(study: JudgedStudy) -> list[str]:
     """The sentences that back the headline."""
-    tables, counts = study.result.tables, study.counts
-    checked = sum(table.checked for table in tables)
-    passed = {
-        "match": counts[Verdict.EXACT],
-        "within a stated tolerance": counts[Verdict.WITHIN_TOLERANCE],
-        "within what other seeds give": counts[Verdict.CONSISTENT],
-        "unusual, but not shown to be wrong": counts[Verdict.RARE],
-        "differ": counts[Verdict.DIFFERS],
-    }
-    sentences = []
+    counts, sentences = study.counts, []
+    checked = sum(table.checked for table in study.result.tables)
     if checked:
         start = f"With {own_reading(study)}, of" if study.result.readings else "Of"
-        parts = [f"{count:,} {_verb(words, count)}" for words, count in passed.items() if count]
-        if len(parts) == 1 and checked > 1:
-            parts = [parts[0].replace(f"{checked:,}", "all", 1)]
+        parts = []
+        for verdict, words in _OUTCOMES.items():
+            if count := counts[verdict]:
+                how_many = "all" if count == checked > 1 else f"{count:,}"
+                parts.append(f"{how_many} {agreeing(count, *words)}")
         sentences.append(f"{start} {plural(checked, 'number')} checked, {joined(parts)}.")
-    if counts[Verdict.NOT_CHECKABLE]:
-        sentences.append(f"{plural(counts[Verdict.NOT_CHECKABLE], 'claim')} could not be checked.")
+    unmatched = [each.claim.claim for each in study.result.judgements if each.claim.table == UNMATCHED]
+    if counts[Verdict.NOT_CHECKABLE] > len(unmatched):
+        sentences.append(f"{plural(counts[Verdict.NOT_CHECKABLE] - len(unmatched), 'claim')} could not be checked.")
+    if unmatched:
+        sentences.append(f"Not checked at all: {joined(unmatched, most=4)}.")
     if counts[Verdict.NOT_RUN]:
         sentences.append(f"{plural(counts[Verdict.NOT_RUN], 'claim')} did not run.")
     return sentences + about_the_seeds(study) + _for_the_authors(study)
 
 
 def _for_the_authors(study: JudgedStudy) -> list[str]:
-    failing = [table for table in study.tables if table.summary.differing]
+    standing = study.result.standing
     if _better_reading(study):
         return ["Ask the authors to confirm this reading, and to state it."]
-    if study.result.standing in _PASSES and _has_untypical_ranking(study):
+    if standing is Standing.FAILS or (standing is Standing.NEARLY and _failed_as_a_whole(study)):
+        return _about_the_gaps(study)
+    if standing in _PASSES and _has_untypical_ranking(study):
         return ["Ask the authors to report the ranking over many seeds."]
-    if study.result.standing is not Standing.FAILS:
-        return []
-    changes = Counter(each.changes for each in study.result.judgements)
+    if other_runs := [table for table in study.result.tables if table.as_written is False and standing in _PASSES]:
+        return [f"Ask the authors which seeds and versions gave {_quoted(other_runs)}."]
+    return []
+
+
+def _about_the_gaps(study: JudgedStudy) -> list[str]:
+    if _differs_in_rounding(study):
+        return ["No gap reaches one unit of the last digit. Ask the authors how they rounded."]
+    if _rests_on_guesses(study):
+        return ["Before you ask the authors, check in the paper what these columns hold."]
+    changes = Counter(each.changes for each in _differing(study))
     grave = (Consequence.SIGN, Consequence.SIGNIFICANCE, Consequence.RANK)
     changed = [plural(changes[each], each) for each in grave if changes[each]]
     effect = f"The gaps change {joined(changed) or 'no sign, significance level or rank'}."
-    names = joined([f"“{table.name}”" for table in failing], most=4)
-    if all(table.summary.explanations for table in failing):
-        return [effect, f"Ask the authors to check the explanation given for {names}."]
-    return [effect, f"Ask the authors for the data and the code behind {names}."]
-
-
-def _verb(words: str, count: int) -> str:
-    if " " in words:
-        return f"{'is' if count == 1 else 'are'} {words}"
-    return {"match": "matches", "differ": "differs"}[words] if count == 1 else words
+    failing = [table for table in study.result.tables if table.differing]
+    if all(table.explanations for table in failing):
+        return [effect, f"Ask the authors to check the explanation given for {_quoted(failing)}."]
+    return [effect, f"Ask the authors for the data and the code behind {_quoted(failing)}."]
 
 
 def own_reading(study: JudgedStudy) -> str:
@@ -131,82 +202,3 @@ def about_the_seeds(study: JudgedStudy) -> list[str]:
     if fewest < needed:
         return [f"{chance} {needed:,} seeds would settle it: set seeds.claimed."]
     return [f"{chance} This misfit is no clearer than that; more seeds would sharpen its p-value."]
-
-
-def about_the_table(table: JudgedTable) -> list[str]:
-    summary = table.summary
-    sentences = []
-    if summary.differing and table.stand_ins:
-        sentences.append(f"{'; '.join(table.stand_ins)}. That may be the cause.")
-    if summary.checked:
-        sentences.append(_fit(summary))
-    sentences += summary.patterns + summary.explanations[:3]
-    for verdict, words in {Verdict.NOT_CHECKABLE: "could not be checked", Verdict.NOT_RUN: "did not run"}.items():
-        if summary.counts[verdict]:
-            sentences.append(f"{plural(summary.counts[verdict], 'claim')} {words}.")
-    return sentences
-
-
-def _fit(table: TableVerdict) -> str:
-    tested = "" if table.p_value is None else f" ({p_value(table.p_value)})"
-    if table.as_written:
-        return _fit_as_written(table)
-    if table.differing:
-        evidence = tested if table.p_value is not None and table.p_value <= LEVEL else ""
-        if table.checked == 1:
-            return f"The number differs{evidence}."
-        return f"{table.differing:,} of {table.checked:,} numbers {_verb('differ', table.differing)}{evidence}."
-    if table.chance is not None:
-        return f"As unusual as {table.seeds} seeds can show{tested}. It takes {ENOUGH_SEEDS} to tell."
-    if table.counts[Verdict.CONSISTENT] or table.counts[Verdict.RARE]:
-        start = "Not the printed numbers, but within" if table.as_written is False else "Within"
-        rare = table.counts[Verdict.RARE]
-        but = f" {plural(rare, 'number')} {_verb('unusual, as happens in honest tables too', rare)}." if rare else ""
-        return f"{start} what other seeds give{tested}.{but}"
-    how = "within the stated tolerance" if table.counts[Verdict.WITHIN_TOLERANCE] else "to the last printed digit"
-    return f"The number matches {how}." if table.checked == 1 else f"All {table.checked:,} numbers match {how}."
-
-
-def _fit_as_written(table: TableVerdict) -> str:
-    what = "the printed number" if table.checked == 1 else "the printed numbers"
-    if table.differing:
-        what = f"all but {table.differing:,} of the {table.checked:,} numbers"
-    text = f"The script as written gives {what}"
-    if table.p_value is None or (table.seeds or 0) < SEEDS_FOR_TYPICAL:
-        return f"{text}."
-    typical = "untypical" if table.p_value <= UNTYPICAL else "typical"
-    return f"{text}, which {_verb(f'{typical} of other seeds', table.checked)} ({p_value(table.p_value)})."
-
-
-def _telling_firmness(table: JudgedTable) -> list[Firmness]:
-    """Where the numbers are not those of our study, its seeds say nothing about the paper's luck."""
-    return [] if table.summary.differing and not table.summary.as_written else table.firmness
-
-
-def about_its_rankings(table: JudgedTable) -> list[str]:
-    rankings = _telling_firmness(table)
-    return [(f"{each.family}: " if len(rankings) > 1 else "") + about_the_ranking(each) for each in rankings]
-
-
-def about_the_ranking(ranking: Firmness) -> str:
-    top = "the top item" if ranking.top == 1 else f"the top {_NUMBER_WORDS.get(ranking.top, ranking.top)}"
-    where = []
-    if ranking.seeds:
-        where.append(f"for {of_seeds(ranking.top_holds)}")
-    if ranking.top_in_variants:
-        where.append(f"in {sum(ranking.top_in_variants)} of {len(ranking.top_in_variants)} readings")
-    sentences = []
-    if ranking.lucky:
-        item = ranking.lucky[0]
-        place = "first" if ranking.top == 1 else f"in {top}"
-        sentences.append(
-            f"The ranking is untypical: {item.item} is printed {place}, but gets there for {of_seeds(item.in_top)}."
-        )
-    elif ranking.untypical:
-        sentences.append(f"The ranking is untypical of other seeds ({p_value(ranking.p_value or 0)}).")
-    if where:
-        sentences.append(f"{top.capitalize()} {'stays' if ranking.top == 1 else 'stay'} on top {' and '.join(where)}.")
-    if ranking.untested:
-        sentences.append("The ranking's firmness is untested: none of its values moves with the seed.")
-        sentences.append("The script may load saved results.")
-    return " ".join(sentences)

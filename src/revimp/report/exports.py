@@ -10,7 +10,7 @@ from revimp.report.run import JudgedTable, Run
 
 _VERDICTS = (
     "study,claim,published,recomputed,verdict,as_expected,expect,table,quantity,where,reason,gap,relative_gap,seeds,"
-    "support,support_low,support_high,note,changes"
+    "support,support_low,support_high,note,changes,doubt"
 )
 _FIT = "table,verdict,p_value,cells,checked,differing"
 _TABLES = f"study,{_FIT},seeds,as_written,ranking,stand_in,pattern,explanation,paper"

@@ -21,7 +21,7 @@ def write_junit(run: Run, path: Path) -> None:
     for study in run.studies:
         cases = [_claim_case(study, judgement) for judgement in study.result.judgements]
         problem = study.result.error or "\n".join(study.result.mistakes)
-        if problem and not any(case.is_error for case in cases):
+        if problem and not any(isinstance(result, Error) for case in cases for result in case.result):
             cases.append(_case(study.name, "the study runs", Error, problem))
         suite = TestSuite(study.name)
         suite.add_testcases(cases)

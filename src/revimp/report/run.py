@@ -29,6 +29,12 @@ class JudgedTable:
     def name(self) -> str:
         return self.summary.name
 
+    @property
+    def doubts(self) -> list[str]:
+        """Why the numbers that differ may be those of other quantities."""
+        differing = [each.claim for each in self.judgements if each.verdict is Verdict.DIFFERS]
+        return list(dict.fromkeys(claim.doubt for claim in differing if claim.doubt))
+
 
 @dataclass(frozen=True)
 class JudgedStudy:

@@ -1,13 +1,14 @@
 """The answer in a few lines of plain text."""
 
+from revimp.claims.as_written import as_written
 from revimp.claims.claim import Claim, Verdict
 from revimp.claims.gaps import gravest_first
-from revimp.claims.judge import as_written, by_table
+from revimp.claims.judge import by_table
 from revimp.claims.support import Recomputed
 from revimp.history.drift import Kind
 from revimp.history.wording import comparison_lines, listed
 from revimp.quantities import Quantities
-from revimp.report import answers
+from revimp.report import answers, table_answers
 from revimp.report.run import JudgedStudy, Run, unexpected_in
 from revimp.report.wording import counted, plural, verdict_line
 from revimp.study.folder import StudyFolder
@@ -32,7 +33,7 @@ def _about(study: JudgedStudy) -> list[str]:
     """The headline, the counts, and each table that a reader must know more of."""
     lines = [f"{study.name} {answers.headline(study)[0]}.", f"  {study.name}: {counted(study.counts) or 'no claims'}"]
     notable = [
-        " ".join([f"{table.name}:", *answers.about_the_table(table), *answers.about_its_rankings(table)])
+        " ".join([f"{table.name}:", *table_answers.about_the_table(table), *table_answers.about_its_rankings(table)])
         for table in study.tables
         if table.summary.verdict in (Verdict.DIFFERS, Verdict.RARE)
         or table.summary.as_written is not None

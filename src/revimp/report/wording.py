@@ -28,6 +28,10 @@ def plural(count: int, word: str) -> str:
     return f"1 {word}" if count == 1 else f"{count:,} {word}s"
 
 
+def agreeing(count: int, singular: str, several: str) -> str:
+    return singular if count == 1 else several
+
+
 def joined(words: Sequence[str], most: int = 5) -> str:
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
@@ -90,6 +94,10 @@ def remarks(judgement: Judgement) -> str:
         parts.append(f"Gap {_signed(judgement.gap * judgement.claim.statement.shown)}{relative}.")
     if judgement.seeds and judgement.support and judgement.support < 1 and not judgement.as_written:
         parts.append(f"{percent(judgement.support)} of seeds support it.")
+    if judgement.own_run is not None:
+        parts.append(f"The script as written gives {as_printed(judgement.own_run, judgement.claim)}.")
+    if judgement.claim.doubt and judgement.verdict is Verdict.DIFFERS:
+        parts.append("The match is a guess.")
     return " ".join(filter(None, [*parts, judgement.claim.reason, judgement.note]))
 
 

@@ -4,16 +4,17 @@ import copy
 import itertools
 import json
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from revimp.errors import InputError
-from revimp.models.base import SEED_NAMES
 from revimp.study import yaml_file
 from revimp.study.spec import Study
 
 _COMPUTING = ("tables", "models", "analyses")
+_SEED_NAME = re.compile(r"(seed|random[_.-]?state)[_.-]?(\d*|val|value|num|number|split|model|cv)$", re.IGNORECASE)
 
 Place = tuple[str | int, ...]
 """The keys and positions that lead to a value."""
@@ -59,20 +60,30 @@ def variants_of(content: Any, source: str) -> list[Variant]:
 def _choices(content: Any, source: str) -> list[tuple[list[Place], list[Any]]]:
     """Each choice's places and values. A YAML alias is the same object as its anchor, and so the same choice."""
     found: dict[int, tuple[list[Place], list[Any]]] = {}
-    for place, choice in _find(content):
-        if problem := _problem(place, choice):
+    for place, name, choice in _find(content):
+        if problem := _problem(place, name, choice):
             line = f", line {choice.lc.line + 1}" if hasattr(choice, "lc") else ""
             raise InputError(f"{source}{line}, at {_dotted(place) or 'the top'}: {problem}")
         found.setdefault(id(choice["choose"]), ([], choice["choose"]))[0].append(place)
     return list(found.values())
 
 
-def _find(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+def _find(value: Any, place: Place = (), name: object = "") -> Iterator[tuple[Place, object, Any]]:
+    """Each choice with its place and its name."""
     if isinstance(value, dict) and list(value) == ["choose"] and _may_be_choice(value["choose"]):
-        yield place, value
-    elif isinstance(value, dict | list):
-        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _find(child, (*place, key))
+        yield place, name, value
+    else:
+        for key, child_name, child in _children(value):
+            yield from _find(child, (*place, key), child_name)
+
+
+def _children(value: Any) -> Iterator[tuple[str | int, object, Any]]:
+    """Each child with its key or position, and its name. A command's argument is named by the flag before it."""
+    if isinstance(value, dict):
+        yield from ((key, key, child) for key, child in value.items())
+    elif isinstance(value, list):
+        for position, (before, child) in enumerate(itertools.pairwise(["", *value])):
+            yield position, before if str(before).startswith("-") else "", child
 
 
 def _may_be_choice(options: Any) -> bool:
@@ -80,11 +91,11 @@ def _may_be_choice(options: Any) -> bool:
     return not isinstance(options, dict)
 
 
-def _problem(place: Place, choice: Any) -> str | None:
+def _problem(place: Place, name: object, choice: Any) -> str | None:
     options = choice["choose"]
     if not isinstance(options, list) or not options:
         return "`choose` takes a list of values, such as {choose: [a, b]}."
-    if any(_is_seed(key) for key in place[-1:]) or place[:1] == ("seeds",) or _differ_in_seed(options):
+    if _is_seed(name) or place[:1] == ("seeds",) or _differ_in_seed(options):
         return "a seed cannot be chosen, since a hit among many seeds proves nothing. Leave it out, and all are tried."
     if len(place) < 2 or place[0] not in _COMPUTING:
         return "`choose` stands for a value inside a table, a model or an analysis."
@@ -95,20 +106,20 @@ def _problem(place: Place, choice: Any) -> str | None:
     return None
 
 
-def _is_seed(key: object) -> bool:
-    name = str(key).lower()
-    return name in SEED_NAMES or name.endswith(("_seed", ".seed", "_random_state"))
+def _is_seed(name: object) -> bool:
+    return bool(_SEED_NAME.search(str(name)))
 
 
 def _differ_in_seed(options: list[Any]) -> bool:
-    """Whether whole sections, such as splits, are offered with different seeds inside."""
+    """Whether whole sections or commands are offered with different seeds inside."""
     return len({seeds for option in options if (seeds := tuple(_seeds_in(option)))}) > 1
 
 
 def _seeds_in(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from [spelt(child)] if _is_seed(key) else _seeds_in(child)
+    if isinstance(value, str) and "=" in value and _is_seed(value.partition("=")[0]):
+        yield value
+    for _, name, child in _children(value):
+        yield from [spelt(child)] if _is_seed(name) else _seeds_in(child)
 
 
 def _put(content: Any, place: Place, value: Any) -> None:

@@ -7,7 +7,7 @@ from revimp.claims.claim import Verdict
 from revimp.claims.conclusions import TestedConclusion
 from revimp.claims.gaps import gravest_first
 from revimp.claims.verdicts import Judgement
-from revimp.report import answers
+from revimp.report import answers, table_answers
 from revimp.report.document import Answer, Block, Columns, Heading, Link, Listing, Paragraph, Span, Text, TextTable
 from revimp.report.run import JudgedStudy, JudgedTable
 from revimp.report.wording import badge, plural, remarks, values_line
@@ -40,7 +40,7 @@ def _tables(study: JudgedStudy) -> Iterator[Block]:
 
 
 def _in_words(table: JudgedTable) -> Text:
-    return " ".join(answers.about_the_table(table) + answers.about_its_rankings(table))
+    return " ".join(table_answers.about_the_table(table) + table_answers.about_its_rankings(table))
 
 
 def _gaps(study: JudgedStudy) -> Iterator[Block]:

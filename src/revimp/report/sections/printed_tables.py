@@ -9,7 +9,7 @@ from revimp.claims.firmness import Firmness
 from revimp.claims.printed import Bound, Number
 from revimp.claims.verdicts import Consequence, Judgement
 from revimp.quantities import Quantities
-from revimp.report import answers, figures
+from revimp.report import figures, table_answers
 from revimp.report.document import Block, Figures, Folded, Heading, Paragraph, Span, Text, TextTable
 from revimp.report.run import JudgedStudy, JudgedTable
 from revimp.report.wording import as_printed, badge, of_seeds, p_value, percent, recomputed, remarks
@@ -28,7 +28,7 @@ def printed_tables(study: JudgedStudy) -> Iterator[Block]:
     for table in study.tables:
         yield Heading(table.name, 3, table.anchor)
         verdict = table.summary.verdict
-        yield Paragraph([badge(verdict, f"{verdict.capitalize()}."), " ".join(answers.about_the_table(table))])
+        yield Paragraph([badge(verdict, f"{verdict.capitalize()}."), " ".join(table_answers.about_the_table(table))])
         yield Paragraph(Span(" ".join(_context(table, study.folder.spec)), "note"))
         cells = list(_cells(table, study.quantities))
         if verdict is Verdict.EXACT and len(table.judgements) > MOST_OPEN_CELLS:
@@ -143,7 +143,7 @@ def _spread(judgement: Judgement, quantities: Quantities) -> str:
 
 
 def _firmness(ranking: Firmness) -> Iterator[Block]:
-    sentences = [answers.about_the_ranking(ranking)]
+    sentences = [table_answers.about_the_ranking(ranking)]
     if ranking.seeds and ranking.ordered_top > 1:
         sentences.append(f"The first {ranking.ordered_top} keep their order for {of_seeds(ranking.order_holds)}.")
     if ranking.p_value is not None and not ranking.untypical:
