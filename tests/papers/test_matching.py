@@ -119,8 +119,9 @@ def test_levels_as_statsmodels_and_as_journals_print_them(match):
 def test_another_reference_level_is_a_doubt(match):
     text = table({"Estimate": [6.80, *OURS[:3], -3.47]}, ["(Intercept)", *ITEMS[:3], "originUSA"])
     ours, items = {"fit": [3.33, *OURS[:3], 3.47], "fit.statistic": OURS[:5]}, ["(Intercept)", *ITEMS[:3], "originEU"]
-    intercept = match(text, ours, items).rows[0]
-    assert "has the term “originUSA” and lacks “originEU”" in intercept.doubt
+    matches = match(text, ours, items)
+    assert "has the term “originUSA” and lacks “originEU”" in matches.rows[0].doubt
+    assert matches.summary.count("Check this") == 1
 
 
 def test_levels_under_a_model_and_a_variable(match):

@@ -29,12 +29,12 @@ def matched_lines(
             lines.append(f"  {heading} -> {family}: {what}{percent}")
             checked = [row for row in checked if row.quantity != family and not row.quantity.startswith(f"{family}[")]
         lines += [f"  {row.claim} -> {row.quantity}: {row.published}" for row in checked]
-        lines += [f"    Check this: {doubt}" for doubt in dict.fromkeys(row.doubt for row in claims if row.doubt)]
         for reason, count in Counter(row.reason for row in claims if row.reason).items():
             names = [row.claim for row in claims if row.reason == reason]
             what = f"{heading}, {_counted(count, 'cell')}" if count == len(series.cells) > 1 else _some(names)
             lines.append(f"  not checkable: {what}. {reason}")
-    return lines
+    doubts = dict.fromkeys(row.doubt for claims in rows.values() for row in claims if row.doubt)
+    return lines + [f"  Check this: {doubt}" for doubt in doubts]
 
 
 def unmatched_rows(
