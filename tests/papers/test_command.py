@@ -51,6 +51,22 @@ def test_from_a_paper_to_verdicts(command, tmp_path):
     assert command("--table", "2").endswith("claims.csv: 0.\n")
 
 
+def test_the_report_owns_up_to_a_guess_and_to_what_was_left_out(command, tmp_path):
+    other_measure = as_console([["", "Score"], ["Age", "0.71"], ["Body mass", "0.05"], ["Skin", "0.24"]])
+    (tmp_path / "paper.txt").write_text(f"Table 1.\nMen 0.41\nWomen 0.59\n\nTable 2. Importance\n{other_measure}")
+    command()
+    headline = run_here(tmp_path).summary.splitlines()[0]
+    assert "may print another measure" in headline
+    assert {row["verdict"] for row in verdicts(tmp_path).values()} == {"differs", "not checkable"}
+    report = (tmp_path / "results/report.html").read_text(encoding="utf-8")
+    assert "by its row labels alone" in report
+    assert "Not checked at all: Table 1." in report
+
+    claims = tmp_path / "config/studies/s/claims.csv"
+    claims.write_bytes(claims.read_bytes().replace(b",doubt", b",checked"))
+    assert "does not reproduce" in run_here(tmp_path).summary
+
+
 def test_a_table_that_is_matched_later_is_no_longer_listed(command, tmp_path):
     command()
     study = StudyFolder.open(tmp_path / "config/studies/s")
