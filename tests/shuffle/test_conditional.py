@@ -92,6 +92,33 @@ def test_a_column_that_the_others_determine_adds_exactly_nothing():
     assert result.importances[-1].all()
 
 
+@pytest.mark.parametrize(("countries", "rows"), [(150, 1_500), (400, 800), (50, 150)])
+def test_a_category_of_many_levels_is_kept_whole(countries, rows):
+    random = np.random.default_rng(0)
+    country = random.integers(countries, size=rows)
+    wealth = random.standard_normal(countries)[country]
+    X = pd.DataFrame(
+        {
+            "country": country.astype(str),
+            "continent": (country % 5).astype(str),
+            "income": wealth + 0.3 * random.standard_normal(rows),
+            "apart": random.standard_normal(rows),
+        }
+    )
+    donors = donors_of(X)
+    assert (country[donors["continent"]] % 5 == country % 5).all()
+    after = np.mean([np.corrcoef(X["income"].iloc[each], wealth)[0, 1] for each in donors["income"]])
+    assert after == pytest.approx(np.corrcoef(X["income"], wealth)[0, 1], abs=0.03)
+    assert (country[donors["apart"]] != country).mean() > 0.8
+
+
+def test_a_huge_code_in_two_columns_does_not_make_them_copies():
+    X = np.random.default_rng(0).normal(50, 10, (300, 2))
+    X[:3] = 999_999_999
+    for donors in donors_of(X).values():
+        assert (donors != np.arange(len(X))).mean() > 0.7
+
+
 def test_values_stay_inside_their_strata():
     X = related()
     strata = np.arange(len(X)) % 3

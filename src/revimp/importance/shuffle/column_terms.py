@@ -68,6 +68,9 @@ class NumberTerms(ColumnTerms):
         self.straight = [self.MISSING, self.VALUE]
         # Ranks serve where a few extreme values would decide a regression of the values.
         self.descriptions = [[self.MISSING, self.VALUE], [self.MISSING, self.RANK]]
+        # Beside a code such as 999999999, all other values would pass for rounding error, and the fit for exact.
+        if len(self.quantiles) > 4 and np.ptp(self.quantiles[1:-1]) < 1e-4 * np.ptp(self.quantiles):
+            self.descriptions = [[self.MISSING, self.RANK]]
 
     def term(self, number: int, rows: np.ndarray | slice) -> np.ndarray:
         return self._terms([number], rows)[0]

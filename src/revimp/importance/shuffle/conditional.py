@@ -8,8 +8,9 @@ is that of Strobl et al. (2008), with a balancing score (Rosenbaum, 1984) in pla
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import fdtrc
 
-from revimp.importance.shuffle.column_terms import LevelTerms, terms_of
+from revimp.importance.shuffle.column_terms import FEW_VALUES, LevelTerms, terms_of
 from revimp.importance.shuffle.tables import InputTable, Unit
 from revimp.importance.threads import checkpoint, no_library_threads
 
@@ -22,6 +23,7 @@ MOST_TERMS = 60  # in one regression by forward selection
 MOST_STRAIGHT_TERMS = 300  # in one regression on all columns
 MOST_DIRECTIONS = 6  # along which the rows are split for a category or a group
 EXACT = 1e-9  # the share of variance that counts as none
+SIGNIFICANT = 0.001  # the p-value below which a category's levels become strata
 
 
 def conditional_strata(
@@ -37,14 +39,16 @@ def conditional_strata(
         for unit in units:
             checkpoint()
             fits = regressions.of_unit(unit)
+            levels = regressions.telling_levels(unit, fits)
+            blocks = outer if levels is None else np.unique(outer * table.rows + levels, return_inverse=True)[1]
             if fits and all(fit.unexplained < EXACT for fit in fits):
                 runs = np.arange(table.rows)  # the others determine it, so no value can move
             elif predictions := [regressions.predict(fit) for fit in fits if len(fit.terms)]:
                 widest = WIDEST_RUN * sum(fit.unexplained * regressions.variance(fit) for fit in fits)
                 runs = np.empty(table.rows, int)
-                runs[order] = _runs(np.array(predictions)[:, order], outer[order], widest)
+                runs[order] = _runs(np.array(predictions)[:, order], blocks[order], widest)
             else:
-                runs = outer
+                runs = blocks
             found[unit] = runs.astype(np.int16 if runs.max() + 1 < 2**15 else np.int32)  # NumPy sorts int16 faster
     return found
 
@@ -80,7 +84,12 @@ class ColumnRegressions:
         self.values -= self.values.mean(axis=1, keepdims=True)
         self.lengths = np.where(self.varies, np.sqrt(np.vecdot(self.values, self.values)), np.inf)
         self.values /= self.lengths[:, None]
-        self.rows = len(sample)
+        self.sample, self.rows = sample, len(sample)
+        self.large_categories = {
+            position: np.unique(column.key, return_inverse=True)[1]
+            for position, column in enumerate(self.columns[: table.width])
+            if isinstance(column, LevelTerms) and len(column.levels) > FEW_VALUES
+        }
         self.matrix = self.values @ self.values.T if len(self.values) ** 2 <= FITTED_VALUES else None
 
     def _correlations(self, terms: np.ndarray | int) -> np.ndarray:
@@ -97,6 +106,19 @@ class ColumnRegressions:
                 candidates.append([self._fit(target, allowed) for target in targets[self.varies[targets]]])
             fits += min(candidates, key=lambda candidate: sum(fit.unexplained for fit in candidate))
         return fits
+
+    def telling_levels(self, unit: Unit, fits: list[TermFit]) -> np.ndarray | None:
+        """Each row's level in the category that best explains what the regressions leave, if any does.
+
+        A category such as the country or the school has more levels than a regression here can take.
+        """
+        others = [levels for position, levels in self.large_categories.items() if position not in unit]
+        inexact = [fit for fit in fits if fit.unexplained >= EXACT]
+        if not others or not inexact:
+            return None
+        residuals = np.array([self.values[fit.target] - fit.coefficients @ self.values[fit.terms] for fit in inexact])
+        shares = [_share_between_levels(residuals, levels[self.sample]) for levels in others]
+        return others[np.argmax(shares)] if max(shares) > WIDEST_RUN else None
 
     def _fit(self, target: int, allowed: np.ndarray) -> TermFit:
         """A few chosen terms; or all columns at once if, by Akaike's criterion, each of many adds a little."""
@@ -151,6 +173,25 @@ class ColumnRegressions:
         """Of the target, on the scale of its predictions: 1 for a number, and less for a level the rarer it is."""
         is_level = isinstance(self.columns[self.owner[fit.target]], LevelTerms)
         return 4 * self.lengths[fit.target] ** 2 / self.rows if is_level else 1.0
+
+
+def _share_between_levels(residuals: np.ndarray, levels: np.ndarray) -> float:
+    """The adjusted R² of a one-way analysis of variance of [terms, rows], on the rows that share their level.
+
+    It is 0 unless the F test is significant, and where most rows are alone in their level, as with names.
+    """
+    shared = np.bincount(levels)[levels] > 1
+    _, levels, sizes = np.unique(levels[shared], return_inverse=True, return_counts=True)
+    if shared.mean() < 0.5 or len(sizes) < 2:
+        return 0.0
+    residuals = residuals[:, shared] - residuals[:, shared].mean(axis=1, keepdims=True)
+    between = sum((np.bincount(levels, each) ** 2 / sizes).sum() for each in residuals)
+    total = (residuals**2).sum()
+    freedom_between, freedom_within = len(sizes) - 1, len(levels) - len(sizes)
+    variance_within = max(total - between, EXACT**2) / freedom_within
+    if fdtrc(freedom_between, freedom_within, between / freedom_between / variance_within) > SIGNIFICANT:
+        return 0.0
+    return float(1 - variance_within / (total / (len(levels) - 1)))
 
 
 def _runs(predictions: np.ndarray, strata: np.ndarray, widest: float) -> np.ndarray:
