@@ -87,3 +87,17 @@ def test_gaps_are_sorted_by_what_they_change(judged):
         ("c.p_value[b]", "size"),
         ("c[a]", "size"),
     ]
+
+
+def test_a_column_is_explained_from_the_script_s_own_run_first(judged):
+    published, seeds = draws(np.linspace(20, 10, 10), sd=2)
+    result = judged(column(3 * published), family(seeds), as_written=family(published))
+    assert result.tables[0].explanations == ["The published values fit ours multiplied by 3."]
+    assert {each.changes for each in result.judgements} == {"size"}
+
+
+def test_places_that_seeds_trade_anyway_are_no_change_of_rank(judged):
+    published, seeds = draws([20, 10, 10, 10, 5])
+    assert {each.changes for each in judged(column(published + 50), family(seeds)).judgements} == {"size"}
+    swapped = judged(column(published[[4, 1, 2, 3, 0]] + 50), family(seeds)).judgements
+    assert [each.changes for each in swapped] == ["rank", "size", "size", "size", "rank"]

@@ -47,6 +47,13 @@ def test_wrong_tables_are_caught_beside_nearly_constant_cells(off, cells_off):
     assert tables.share_accused(partial(tables.wrong, off=off, cells_off=cells_off, nearly_constant=10), 30) >= 0.9
 
 
+def test_a_lone_number_s_p_value_is_that_of_its_tail():
+    values = np.sort(np.random.default_rng(0).lognormal(size=200))
+    for at in range(5, 195):
+        fit = fit_table([FamilyCells(values[[at]], np.array([1e-9]), np.delete(values, at)[None])])
+        assert fit.p_value == pytest.approx(2 * min(at + 1, 200 - at) / 200, abs=0.011)
+
+
 def test_the_cell_that_carries_the_misfit_differs_alone(judged):
     published, seeds = draws(np.zeros(30))
     published[4] = 8

@@ -178,6 +178,12 @@ def test_firmness_equals_a_count_over_the_seeds(tmp_path):
     assert not firmness.untypical
 
 
+@pytest.mark.parametrize(("name", "beside"), [("se", {}), ("coef", {"coef[(Intercept)]": 1})])
+def test_a_script_s_coefficients_and_standard_errors_are_no_ranking(tmp_path, name, beside):
+    published, seeds = draws(MEANS)
+    assert not judged_study(tmp_path, column(published, name), family(seeds, name) | beside).result.firmness
+
+
 def test_unprinted_items_can_push_a_top_list_down(tmp_path):
     published, seeds = draws(np.zeros(40))
     order = np.argsort(-published)
@@ -238,3 +244,13 @@ def test_a_table_keeps_the_paper_s_layout(tmp_path):
     study = judged_study(tmp_path, rows, {"a[x]": 3, "a[y]": 1, "b[x]": 5, "b[y]": 2}, "quantity,published,table")
     grid = "| a | b |\n|---|---|---|\n| y | 1.0 ✓ 1.0 | 2.0 ✓ 2.0 |\n| x | 3.0 ✓ 3.0 | 4.0 **✗ 5.0** |"
     assert grid in (reports_of(study, tmp_path) / "report.md").read_text()
+
+
+def test_a_table_too_wide_to_print_goes_on_below(tmp_path):
+    values = {f"m{model}[{item}]": 100.123456 for model in range(16) for item in "ab"}
+    study = judged_study(
+        tmp_path, "\n".join(f"{name},100.1235,T" for name in values), values, "quantity,published,table"
+    )
+    page = (reports_of(study, tmp_path) / "report.md").read_text()
+    headers = [re.findall(r"m\d+", line) for line in page.splitlines() if "Published, then ours" in line]
+    assert headers == [[f"m{model}" for model in range(start, min(start + 6, 16))] for start in (0, 6, 12)]

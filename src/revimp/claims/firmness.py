@@ -18,7 +18,7 @@ from revimp.study.spec import Study
 TOP, ORDERED_TOP = 3, 5
 UNTYPICAL = 0.05
 SEEDS_FOR_TYPICAL = 39  # with fewer, no p-value reaches UNTYPICAL
-_INTERCEPT = "(Intercept)"
+_INTERCEPTS = {"(Intercept)", "Intercept", "const"}
 
 
 @dataclass(frozen=True)
@@ -109,16 +109,18 @@ def _from_lists(claims: list[Claim], recomputed: Recomputed) -> Iterator[_Printe
 def _from_numbers(study: Study, claims: list[Claim], recomputed: Recomputed) -> Iterator[_PrintedRanking]:
     for name, cells in numbers_by_family(claims, recomputed).items():
         printed = {recomputed.quantities[claim.quantity].key.item: number_of(claim).value for claim in cells}
-        items = [item for item in printed if item is not None and item != _INTERCEPT]
+        items = [item for item in printed if item is not None and item not in _INTERCEPTS]
         key = recomputed.quantities[cells[0].quantity].key
         analysis = study.analyses[key.analysis]
-        ranks = isinstance(analysis, Ranking) or not analysis.prefixed
+        # Own code may give anything. Beside an intercept stand coefficients, whose signed order means nothing.
+        is_own_ranking = not analysis.prefixed and _INTERCEPTS.isdisjoint(recomputed.families.get(name, ()))
+        ranks = isinstance(analysis, Ranking) or is_own_ranking
         by_place = f"{name}.order" in recomputed.families
         if len(items) < 3 or not ranks or by_place or not is_importance(name):
             continue
         sizes = analysis.sizes if isinstance(analysis, Ranking) else np.asarray
         family, published = recomputed.families[name], sizes(np.array([printed[item] for item in items]))
-        others = unlisted(family, [*items, _INTERCEPT])
+        others = unlisted(family, [*items, *_INTERCEPTS])
         unprinted = sizes(stacked([family[item] for item in others], seeds_of(family.values())))
         # The source does not order tied items, so they take our order.
         order = np.lexsort((-sizes(np.array([family[item].median for item in items])), -published))

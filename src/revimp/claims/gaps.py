@@ -11,10 +11,11 @@ from revimp.claims.claim import Claim, Verdict
 from revimp.claims.explanations import explanation
 from revimp.claims.judge import Judged, by_table
 from revimp.claims.printed import Bound, Number, Ranks
-from revimp.claims.support import Recomputed, family_of
+from revimp.claims.support import Recomputed, family_of, lacking_last
 from revimp.claims.verdicts import Consequence, Judgement, TableVerdict
 
 MOST_PATTERNS = 2
+_SELDOM = 0.025
 _BESIDE_AN_ESTIMATE = re.compile(
     r"(^|[\W_])(std|sd|se|std\W*error|std_error|low|high|lower|upper|order|rank|\d[\d.]* ?%)$", re.IGNORECASE
 )
@@ -47,14 +48,13 @@ def _described(
         differs = np.array([each.verdict is Verdict.DIFFERS for each in column])
         if not differs.any():
             continue
-        run = recomputed.as_written if all(each.as_written for each in column) else recomputed
-        start = f"in {family}, " if len(columns) > 1 else ""
-        pattern, cause = _pattern(column, differs, run), explanation(claims, differs, run)
+        run, cause = _run_and_cause(column, differs, recomputed)
+        pattern, start = _pattern(claims, differs, run), f"in {family}, " if len(columns) > 1 else ""
         if pattern:
             patterns.append(_sentence(start + pattern))
         if cause:
             explanations.append(_sentence(start + cause))
-        for at in np.flatnonzero(differs & _changes_rank(column)):
+        for at in np.flatnonzero(differs & _changes_rank(claims, run)):
             if column[at].changes is Consequence.SIZE and is_importance(family):
                 column[at] = replace(column[at], changes=Consequence.RANK)
         for at in np.flatnonzero(differs):
@@ -65,6 +65,16 @@ def _described(
         middle, largest = (_two_digits(100 * size) for size in (np.median(unexplained), max(unexplained)))
         patterns = [f"Half of the gaps are within {middle}% of the published value, and the largest is {largest}%."]
     return replace(table, patterns=patterns[:MOST_PATTERNS], explanations=explanations)
+
+
+def _run_and_cause(column: list[Judgement], differs: np.ndarray, recomputed: Recomputed) -> tuple[Recomputed, str]:
+    """What to compare a column with, and its explanation. A script's own run is tried before the seeds."""
+    claims = [each.claim for each in column]
+    if all(claim.quantity in recomputed.as_written.quantities for claim in claims):
+        cause = explanation(claims, differs, recomputed.as_written)
+        if cause or all(each.as_written for each in column):
+            return recomputed.as_written, cause
+    return recomputed, explanation(claims, differs, recomputed)
 
 
 def is_importance(family: str) -> bool:
@@ -103,10 +113,10 @@ def _consequence(judgement: Judgement, family: str) -> Consequence:
     return Consequence.SIZE
 
 
-def _values(column: Sequence[Judgement]) -> tuple[np.ndarray, np.ndarray]:
+def _values(claims: Sequence[Claim], recomputed: Recomputed) -> tuple[np.ndarray, np.ndarray]:
     """The published values and ours."""
-    published = [number_of(each.claim).value for each in column]
-    return np.array(published), np.array([each.recomputed for each in column], float)
+    published = [number_of(claim).value for claim in claims]
+    return np.array(published), np.array([recomputed.quantities[claim.quantity].median for claim in claims])
 
 
 def _places(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,27 +125,29 @@ def _places(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.searchsorted(ordered, values, "left"), np.searchsorted(ordered, values, "right") - 1
 
 
-def _changes_rank(column: Sequence[Judgement]) -> np.ndarray:
-    published, ours = _values(column)
-    (first, last), (our_first, our_last) = _places(published), _places(ours)
-    return (our_last < first) | (our_first > last)
+def _changes_rank(claims: Sequence[Claim], recomputed: Recomputed) -> np.ndarray:
+    """Near-equal items trade places in honest tables too, so a published place must be one that seeds seldom give."""
+    first, last = _places(_values(claims, recomputed)[0])
+    over_seeds = [_places(seed) for seed in lacking_last(number_cells(claims, recomputed).values).T]
+    same_place = [(our_first <= last) & (first <= our_last) for our_first, our_last in over_seeds]
+    return np.mean(same_place, axis=0) < _SELDOM
 
 
-def _pattern(column: Sequence[Judgement], differs: np.ndarray, recomputed: Recomputed) -> str:
+def _pattern(claims: Sequence[Claim], differs: np.ndarray, recomputed: Recomputed) -> str:
     """A description of the column as a whole, where most of it differs."""
-    published, ours = _values(column)
-    if len(column) < 3 or differs.mean() <= 0.5:
+    published, ours = _values(claims, recomputed)
+    if len(claims) < 3 or differs.mean() <= 0.5:
         return ""
     ratios = ours[published != 0] / published[published != 0]
     if len(ratios) >= 3 and ratios.min() > 0 and (ratios.min() > 1.1 or ratios.max() < 0.9):
         span = " to ".join(dict.fromkeys(map(_two_digits, (ratios.min(), ratios.max()))))
         size = f"ours are {span} times the published"
     else:
-        largest = np.abs(ours - published).max() * number_of(column[0].claim).shown
+        largest = np.abs(ours - published).max() * number_of(claims[0]).shown
         above = (ours > published)[differs]
         side = "above" if above.all() else "on both sides of" if above.any() else "below"
         size = f"ours lie {side} the published, by up to {_two_digits(largest)}"
-    values = number_cells([each.claim for each in column], recomputed).values
+    values = number_cells(claims, recomputed).values
     rising = values[np.lexsort((ours, published))]
     if (np.diff(rising, axis=0) >= 0).all(axis=0).mean() >= 0.95:
         return f"{size}, in the same order"

@@ -131,8 +131,11 @@ def _test(families: Sequence[FamilyCells], cells: list[np.ndarray], seeds: int) 
 def _p_value(scores: dict[int, _Scores]) -> float:
     """Tables are ordered by the better of their two ranks, and then by the other."""
     distance = np.sum([found.distance.sum(axis=0) for found in scores.values()], axis=0)
-    one, other = _count_at_least(_most_isolated(scores)), _count_at_least(distance)
-    place = np.minimum(one, other) * (len(one) + 1) + np.maximum(one, other)
+    by_isolation, by_distance = _count_at_least(_most_isolated(scores)), _count_at_least(distance)
+    if sum(len(found.normal) for found in scores.values()) == 1:
+        # A lone number is as unusual as it is far into a tail. Only a glaring gap, as between two peaks, adds to that.
+        by_isolation = np.where(by_isolation <= LEVEL * len(distance), by_isolation, by_distance)
+    place = np.minimum(by_isolation, by_distance) * (len(distance) + 1) + np.maximum(by_isolation, by_distance)
     return max(int((place <= place[0]).sum()), 2) / len(place)
 
 

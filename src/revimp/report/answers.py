@@ -182,6 +182,8 @@ def _about_the_gaps(study: JudgedStudy) -> list[str]:
     failing = [table for table in study.result.tables if table.differing]
     if all(table.explanations for table in failing):
         return [effect, f"Ask the authors to check the explanation given for {_quoted(failing)}."]
+    if all(table.as_written is not None for table in failing):
+        return [effect, f"Ask the authors why their script does not give {_quoted(failing)}."]
     return [effect, f"Ask the authors for the data and the code behind {_quoted(failing)}."]
 
 

@@ -3,6 +3,7 @@
 from revimp.claims.claim import UNMATCHED, Verdict
 from revimp.claims.firmness import SEEDS_FOR_TYPICAL, UNTYPICAL, Firmness
 from revimp.claims.monte_carlo import ENOUGH_SEEDS, LEVEL
+from revimp.claims.printed import Ranks
 from revimp.claims.verdicts import TableVerdict
 from revimp.report.run import JudgedTable
 from revimp.report.wording import agreeing, joined, of_seeds, p_value, plural
@@ -18,7 +19,7 @@ def about_the_table(table: JudgedTable) -> list[str]:
     if summary.differing and table.stand_ins:
         sentences.append(f"{'; '.join(table.stand_ins)}. That may be the cause.")
     if summary.checked:
-        sentences.append(_fit(summary))
+        sentences.append(_fit(table))
     rare = [each.claim.claim for each in table.judgements if each.verdict is Verdict.RARE]
     if rare and summary.chance is None:
         sentences.append(f"Hardly a seed comes near {joined(rare, most=3)}, as happens in honest tables too.")
@@ -31,14 +32,15 @@ def about_the_table(table: JudgedTable) -> list[str]:
     return sentences
 
 
-def _fit(table: TableVerdict) -> str:
+def _fit(judged: JudgedTable) -> str:
+    table, is_order = judged.summary, all(isinstance(each.claim.statement, Ranks) for each in judged.judgements)
     tested = "" if table.p_value is None else f" ({p_value(table.p_value)})"
     if table.as_written:
         return _fit_as_written(table)
     if table.differing:
         evidence = tested if table.p_value is not None and table.p_value <= LEVEL else ""
         if table.checked == 1:
-            return f"The number differs{evidence}."
+            return f"The {'ranking' if is_order else 'number'} differs{evidence}."
         verb = agreeing(table.differing, "differs", "differ")
         return f"{table.differing:,} of {table.checked:,} numbers {verb}{evidence}."
     if table.chance is not None:
@@ -48,6 +50,8 @@ def _fit(table: TableVerdict) -> str:
             return f"Within what other seeds give{tested}."
         which = "all the" if 2 * table.counts[Verdict.EXACT] > table.checked else "the"
         return f"Not {which} printed numbers, but within what other seeds give{tested}."
+    if is_order:
+        return "The ranking is ours." if table.checked == 1 else f"All {table.checked:,} rankings are ours."
     how = "within the stated tolerance" if table.counts[Verdict.WITHIN_TOLERANCE] else "to the last printed digit"
     return f"The number matches {how}." if table.checked == 1 else f"All {table.checked:,} numbers match {how}."
 
@@ -72,7 +76,10 @@ def telling_firmness(table: JudgedTable) -> list[Firmness]:
 
 def about_its_rankings(table: JudgedTable) -> list[str]:
     rankings = telling_firmness(table)
-    return [(f"{each.family}: " if len(rankings) > 1 else "") + about_the_ranking(each) for each in rankings]
+    texts = {each.family: about_the_ranking(each) for each in rankings}
+    if len(texts) == 1:
+        return list(texts.values())
+    return [f"By {family}, {text[0].lower()}{text[1:]}" for family, text in texts.items()]
 
 
 def about_the_ranking(ranking: Firmness) -> str:

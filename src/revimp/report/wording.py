@@ -94,7 +94,7 @@ def remarks(judgement: Judgement) -> str:
         parts.append(f"Gap {_signed(judgement.gap * judgement.claim.statement.shown)}{relative}.")
     if judgement.seeds and judgement.support and judgement.support < 1 and not judgement.as_written:
         parts.append(f"{percent(judgement.support)} of seeds support it.")
-    if judgement.own_run is not None:
+    if isinstance(judgement.own_run, float):
         parts.append(f"The script as written gives {as_printed(judgement.own_run, judgement.claim)}.")
     if judgement.claim.doubt and judgement.verdict is Verdict.DIFFERS:
         parts.append("The match is a guess.")

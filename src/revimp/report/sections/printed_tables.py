@@ -1,5 +1,6 @@
 """Each printed table in the paper's own layout, published beside recomputed, and how firm its ranking is."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -18,6 +19,7 @@ from revimp.study.spec import Study
 MOST_OPEN_CELLS = 60
 MOST_COLUMNS = 20
 MOST_TABLES_DRAWN = 20
+PAGE_CHARACTERS = 90  # what fits across A4 beside the labels of the rows
 
 Layout = dict[tuple[str, str], Judgement]
 """Cells by their row and column."""
@@ -54,7 +56,11 @@ def _context(table: JudgedTable, spec: Study) -> Iterator[str]:
         for what, varies in spec.sources_of_randomness(analysis).items()
     }
     if sources:
-        value = "the script's own value" if table.summary.as_written else f"the median of {table.summary.seeds:,} seeds"
+        value = f"the median of {table.summary.seeds:,} seeds"
+        if table.summary.as_written:
+            value = "the script's own value"
+        elif any(each.as_written for each in table.judgements):
+            value = f"the script's own value in the columns that it gives, and else {value}"
         yield f"Where a number is random, ours is {value}."
         for start, wanted in {"Varies between seeds": True, "Fixed": False}.items():
             if named := [what for what, varies in sources.items() if varies == wanted]:
@@ -71,7 +77,7 @@ def _shared_place(table: JudgedTable) -> str:
 def _cells(table: JudgedTable, quantities: Quantities) -> Iterator[Block]:
     layout = _layout(table.judgements, quantities)
     if layout:
-        yield _grid(layout)
+        yield from _grids(layout)
     laid_out = {each.claim for each in layout.values()}
     with_places = not _shared_place(table)
     if rest := [each for each in table.judgements if each.claim not in laid_out]:
@@ -100,15 +106,22 @@ def _layout(judgements: Sequence[Judgement], quantities: Quantities) -> Layout:
     return layout if is_grid else {}
 
 
-def _grid(layout: Layout) -> TextTable:
+def _grids(layout: Layout) -> Iterator[TextTable]:
+    """A table that is wider than a printed page goes on below."""
+
     def cell(judgement: Judgement | None) -> Text:
         if judgement is None:
             return ""
         return [Span(judgement.claim.published, "number"), badge(judgement.verdict, recomputed(judgement))]
 
     rows, columns = (list(dict.fromkeys(labels)) for labels in zip(*layout, strict=True))
-    lines = [[row, *(cell(layout.get((row, column))) for column in columns)] for row in rows]
-    return TextTable(["Published, then ours", *_without_shared_start(columns)], lines)
+    headings = _without_shared_start(columns)
+    widest = 4 + max(len(recomputed(judgement)) for judgement in layout.values())
+    parts = math.ceil(len(columns) / max(PAGE_CHARACTERS // widest, 1))
+    step = math.ceil(len(columns) / parts)
+    for start in range(0, len(columns), step):
+        lines = [[row, *(cell(layout.get((row, column))) for column in columns[start : start + step])] for row in rows]
+        yield TextTable(["Published, then ours", *headings[start : start + step]], lines)
 
 
 def _without_shared_start(names: list[str]) -> list[str]:
