@@ -68,6 +68,10 @@ def test_clusters_are_known_by_a_label_or_a_stem(clusters, name, labels, group):
     assert not rank_table(frame, "y", repeats=2).beats_chance
 
 
+def test_loose_clusters_without_a_label_are_cut_into_blocks(clusters, rng):
+    assert "blocks" in split_of(clusters + rng.normal(size=clusters.shape))
+
+
 def test_a_kept_label_is_ranked(clusters):
     frame = clusters.assign(cage=[f"cage {row // 10}" for row in ROWS]).sample(frac=1, random_state=0)
     assert split_of(frame, keep=["cage"]) == {}

@@ -146,7 +146,7 @@ class RowChecks:
             return None
         inputs = self.inputs.iloc[rows]
         steps = np.sign(np.diff(_sort_key(target)))
-        in_runs = np.count_nonzero(steps) < target.nunique()
+        in_runs = self.classify and bool(np.count_nonzero(steps) < target.nunique())
         turns = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
         is_sorted = in_runs or turns <= max(4, np.count_nonzero(steps) / 20)
         candidates = _some(inputs)
@@ -171,7 +171,7 @@ class RowChecks:
         reach = 1
         while reach < len(rows) / 10 and _autocorrelation(residuals, reach) > 0.3 * correlation:
             reach = int(1.3 * reach) + 1
-        return Neighbours(order, correlation, reach, self.classify and in_runs)
+        return Neighbours(order, correlation, reach, in_runs)
 
 
 def _could_be_codes(values: np.ndarray, sizes: np.ndarray) -> bool:

@@ -86,7 +86,7 @@ class RankedTable:
         if self.suspects:
             return f"Check {listed(self.suspects, 3)} for a leak before you rely on this ranking."
         clear = self._clear()
-        if not clear and self.measured.steady_leader and self.measured.p_value < chance.LEVEL / 5:
+        if not clear and self.measured.steady_leader:
             leader = listed([self.measured.steady_leader])
             return f"The model relies on {leader} most, but how much is uncertain: every column's interval includes 0."
         if not clear:
