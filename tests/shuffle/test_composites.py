@@ -98,6 +98,23 @@ def test_rows_stay_on_the_steps_of_an_isotonic_calibration(member):
     assert results["neg_log_loss"].path.startswith("combined")
 
 
+@pytest.mark.parametrize(
+    ("member", "threshold"),
+    [
+        (ensemble.RandomForestClassifier(10, random_state=0), 0.1),
+        (ensemble.RandomForestClassifier(10, random_state=0), np.linspace(0, 1, 11)[3]),  # just above 0.3
+        (ensemble.RandomForestClassifier(50, random_state=0), 0.44),
+        (KNeighborsClassifier(5), 0.2),
+        (DecisionTreeClassifier(min_samples_leaf=10, random_state=0), 0.3),
+    ],
+)
+@pytest.mark.parametrize("positive", [0, 1])
+def test_a_share_of_votes_that_equals_the_threshold(member, threshold, positive):
+    X, y = numeric(1_500, classes=2)
+    model = FixedThresholdClassifier(member, threshold=threshold, pos_label=positive).fit(X[:500], y[:500])
+    assert assert_same(model, X[500:], y[500:], n_repeats=2).path.startswith("combined")
+
+
 def test_a_transformed_target():
     X, y = numeric()
     model = TransformedTargetRegressor(LGBMRegressor(**LIGHT.get_params()), transformer=PowerTransformer())

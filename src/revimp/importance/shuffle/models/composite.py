@@ -7,7 +7,9 @@ then combines them by the library's own rule.
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -71,6 +73,22 @@ class SnappedIsotonic:
         return self.isotonic.predict(np.where(np.abs(scores - nearest) <= error, nearest, scores))
 
 
+def _snapped_to_threshold(scores: np.ndarray, threshold: float) -> np.ndarray:
+    """Scores within rounding error of the threshold, as the ratio of whole numbers that the member itself gives.
+
+    One vote in ten is 0.1 to a forest, and reaches a threshold of 0.1. Computed as 1 − 0.9, it would not.
+    """
+    ratio = float(Fraction(threshold).limit_denominator(100_000))
+    if scores.dtype != float or not 0 < ratio < 1:  # a saturated model really gives scores that close to 1
+        return scores
+    return np.where(np.abs(scores - ratio) <= 1e-13, ratio, scores)
+
+
+def _threshold_of(model: Any) -> float | None:
+    threshold = getattr(model, "best_threshold_", getattr(model, "threshold", None))
+    return float(threshold) if isinstance(threshold, Real) and np.isfinite(float(threshold)) else None
+
+
 def members_of(model: Any) -> list[Any]:
     members = getattr(model, MEMBERS_OF[type(model).__name__])
     if type(model).__name__ == "CalibratedClassifierCV":
@@ -88,7 +106,8 @@ def with_members(model: Any, members: list[Any]) -> Any:
             if calibrated.method == "isotonic":
                 calibrated.calibrators = [SnappedIsotonic(each) for each in calibrated.calibrators]
     else:
-        setattr(twin, MEMBERS_OF[kind], members if isinstance(getattr(model, MEMBERS_OF[kind]), list) else members[0])
+        has_several = isinstance(getattr(model, MEMBERS_OF[kind]), list)
+        setattr(twin, MEMBERS_OF[kind], members if has_several else members[0])
     if kind.startswith(("AdaBoost", "Bagging")):  # these check the table themselves
         vars(twin).pop("feature_names_in_", None)
         twin.n_features_in_ = 1
@@ -128,6 +147,7 @@ class Composite(Predictor):
         self.members, self.sees_table = members_of(model), getattr(model, "passthrough", False)
         if getattr(model, "multilabel_", False) or (self.sees_table and sparse.issparse(data)):
             raise Unsupported("it predicts several labels, or passes a sparse table through")
+        self.threshold = _threshold_of(model)
         self.tags = [get_tags(member) for member in self.members]
         self.paths: dict[Question, MemberPath] = {}
         self._find_paths(find_path)
@@ -172,7 +192,9 @@ class Composite(Predictor):
             MemberStandIn(member, self.tags[at], partial(answer, at)) for at, member in enumerate(self.members)
         ]
         values, form = own_response(with_members(self.model, stand_ins), method, rows, self.classes)
-        return values[-1:] if method == "predict_proba" and len(values) == 2 else values, form
+        if method == "predict_proba" and len(values) == 2:
+            values = values[-1:]
+        return values, form
 
     def _combine(self, responses: dict[Question, np.ndarray], take: Callable[[np.ndarray], Any]) -> np.ndarray:
         """[outputs, cells] from the members' [outputs, cells]. `take` gives the table's rows for some of the cells."""
@@ -180,11 +202,15 @@ class Composite(Predictor):
         if not self.sees_table and all(each.dtype.kind == "i" for each in responses.values()):
             # Votes fall in few patterns, and the library counts them row by row.
             patterns = find_levels([votes for each in responses.values() for votes in each], len(cells) // 2)
-            cells, back = patterns or (cells, back)
+            if patterns is not None:
+                cells, back = patterns
         cells = np.pad(cells, (0, -len(cells) % BLOCK_ROWS), "edge")
 
         def answer(position: int, method: str) -> np.ndarray:
-            return self.paths[position, method].native(responses[position, method].take(cells, axis=1))
+            scores = self.paths[position, method].native(responses[position, method].take(cells, axis=1))
+            if self.threshold is not None and method == "predict_proba":
+                return _snapped_to_threshold(scores, self.threshold)
+            return scores
 
         rows = take(cells) if self.sees_table else np.zeros((len(cells), 1))
         with one_call_at_a_time:
