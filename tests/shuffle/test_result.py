@@ -1,5 +1,7 @@
 """How a result prints, and the metrics' names."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,6 +35,22 @@ def test_a_result_prints_as_a_ranked_table():
 def test_a_long_result_prints_its_top():
     lines = repr(result_of(np.arange(100)[:, None], list(range(100)))).splitlines()
     assert (lines[2].split(), lines[-1]) == (["99", "99.00"], "… and 70 more: see to_frame()")
+
+
+def test_long_names_can_be_told_apart():
+    names = [f"onehotencoder__neighbourhood_of_the_house_{place}" for place in ("north", "south")]
+    first, second = repr(result_of([[2], [1]], names)).splitlines()[2:]
+    assert first.startswith("onehotencoder__neigh…_of_the_house_north ")
+    assert second.startswith("onehotencoder__neigh…_of_the_house_south ")
+
+
+def test_several_metrics_print_one_after_another():
+    X, y = numeric()
+    results = permutation_importance(Ridge().fit(X, y), X, y, scoring={"<fit>": "r2", "error": "rmse"})
+    assert isinstance(results, dict)
+    assert repr(results) == f"<fit>\n{results['<fit>']}\n\nerror\n{results['error']}"
+    assert results._repr_html_().startswith("<h4>&lt;fit&gt;</h4><div")
+    assert repr(pickle.loads(pickle.dumps(results))) == repr(results)
 
 
 def test_names_stay_text():

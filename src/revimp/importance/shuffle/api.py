@@ -8,7 +8,7 @@ from revimp.errors import InputError
 from revimp.importance.shuffle.engine import NOT_FINITE, run
 from revimp.importance.shuffle.intervals import Uncertainty
 from revimp.importance.shuffle.job import ShuffleJob, make_job
-from revimp.importance.shuffle.result import Importances
+from revimp.importance.shuffle.result import Importances, one_or_several
 
 
 def permutation_importance(
@@ -80,7 +80,7 @@ def permutation_importance(
             progress=progress,
         )
     )
-    return results.get(None, results)
+    return one_or_several(results)
 
 
 def importances_of(job: ShuffleJob) -> dict[str | None, Importances]:

@@ -1,7 +1,7 @@
 """What shuffling found, and its summaries."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -62,13 +62,10 @@ class Importances(Bunch):
 
     def _repr_html_(self) -> str:
         heading, rows, footing = self._ranked_table()
-        lines = [
-            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
-            for row, tag in zip(rows, ["th"] + ["td"] * (len(rows) - 1), strict=True)
-        ]
-        # The classes keep Jupyter from reading a name between dollar signs as mathematics.
-        table = f"<table><thead>{lines[0]}</thead><tbody>{''.join(lines[1:])}</tbody></table>"
+        body = "".join(_html_row(row, "td") for row in rows[1:])
+        table = f"<table><thead>{_html_row(rows[0], 'th')}</thead><tbody>{body}</tbody></table>"
         notes = "".join(f"<p>{escape(line)}</p>" for line in footing)
+        # The classes keep Jupyter from reading a name between dollar signs as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(heading)}</p>{table}{notes}</div>'
 
     def _ranked_table(self) -> tuple[str, list[list[str]], list[str]]:
@@ -176,7 +173,33 @@ class Importances(Bunch):
         return ax
 
 
+class ImportancesByMetric(dict[str, Importances]):
+    """A dict of results, which prints as one table after another."""
+
+    def __repr__(self) -> str:
+        return "\n\n".join(f"{_printable(name)}\n{result!r}" for name, result in self.items())
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<h4>{escape(name)}</h4>{result._repr_html_()}" for name, result in self.items())
+
+
+def one_or_several(results: Mapping[str | None, Importances]) -> Importances | ImportancesByMetric:
+    """What the user gets. A lone metric's name is None."""
+    named = ImportancesByMetric({name: result for name, result in results.items() if name is not None})
+    return results.get(None, named)
+
+
+def _html_row(cells: list[str], tag: str) -> str:
+    sides = ["left", *["right"] * (len(cells) - 1)]
+    parts = [
+        f'<{tag} style="text-align: {side}; padding: 0.2em 0.6em">{escape(cell)}</{tag}>'
+        for cell, side in zip(cells, sides, strict=True)
+    ]
+    return f"<tr>{''.join(parts)}</tr>"
+
+
 def _printable(name: Any) -> str:
     """On one short line, and without characters that a terminal would act on."""
     text = "".join(character if character.isprintable() else repr(character)[1:-1] for character in str(name))
-    return text if len(text) <= 40 else f"{text[:39]}…"
+    # Long names, such as a survey's questions or a category's dummies, often differ only at the end.
+    return text if len(text) <= 40 else f"{text[:20]}…{text[-19:]}"
