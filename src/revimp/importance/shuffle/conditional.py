@@ -43,7 +43,8 @@ def conditional_strata(
             blocks = outer if levels is None else np.unique(outer * table.rows + levels, return_inverse=True)[1]
             if fits and all(fit.unexplained < EXACT for fit in fits):
                 runs = np.arange(table.rows)  # the others determine it, so no value can move
-            elif predictions := [regressions.predict(fit) for fit in fits if len(fit.terms)]:
+            elif any(len(fit.terms) for fit in fits):
+                predictions = [regressions.predict(fit) for fit in fits if len(fit.terms)]
                 widest = WIDEST_RUN * sum(fit.unexplained * regressions.variance(fit) for fit in fits)
                 runs = np.empty(table.rows, int)
                 runs[order] = _runs(np.array(predictions)[:, order], blocks[order], widest)

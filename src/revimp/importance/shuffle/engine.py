@@ -193,7 +193,8 @@ def routes(job: ShuffleJob, scorers: Scorers) -> list[FromPredictions | FromTabl
             raise
         except ValueError as error:
             raise InputError(f"{_metric(job.scoring)} cannot score this model and target: {error}") from error
-    if rest := {name: scorer for name, scorer in scorers.items() if name not in methods}:
+    rest = {name: scorer for name, scorer in scorers.items() if name not in methods}
+    if rest:
         found.append(FromTables(job, rest, [refusal]))
     for route in found:
         for name, score in route.baseline.items():

@@ -87,7 +87,8 @@ class Linear(Predictor):
         return self.sums.total_for(numbers(data))[None]
 
     def change(self, unit: Unit) -> Swap | None:
-        if not (columns := self.sums.columns(unit)):
+        columns = self.sums.columns(unit)
+        if not columns:
             return None
         terms = self.sums.terms(columns)
         return Swap(list(terms), partial(_swapped, self.sums.total - terms, terms))

@@ -49,7 +49,8 @@ class Encoded(Predictor):
         self.compiled, self.threads, self.repeats_at_once = inner.compiled, inner.threads, inner.repeats_at_once
 
     def _columns(self, unit: Unit) -> Unit:
-        return tuple(sorted(np.flatnonzero(self.source[:, None] == unit) // len(unit)))
+        """The encoded columns that come from the unit's."""
+        return tuple(np.flatnonzero((self.source[:, None] == unit).any(axis=1)))
 
     def change(self, unit: Unit) -> Swap | None:
         return self.inner.change(self._columns(unit))

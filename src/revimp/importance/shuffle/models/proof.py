@@ -1,5 +1,6 @@
 """Before a fast path is used, it must give the model's own predictions: on rows of the table, and on shuffled ones."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from revimp.importance.unsupported import Unsupported
 
 SAMPLED_ROWS = 200
 UNUSUAL_ROWS = 500
-LANES = 8  # columns are dealt into so many sets, which are shuffled apart from each other
+COLUMN_SETS = 8  # each is shuffled apart from the others
 
 
 def prove(predictor: Predictor, estimator: Any, data: Any, methods: list[str]) -> None:
@@ -22,7 +23,7 @@ def prove(predictor: Predictor, estimator: Any, data: Any, methods: list[str]) -
     if not np.isfinite(predictor.raw).all():
         raise Unsupported("its predictions are not finite")
     rows = _telling_rows(predictor)
-    probe = _plain_then_shuffled(data, rows)
+    probe = _plain_then_shuffled(as_table(data).take(rows))
     shuffled = as_table(probe).take(np.arange(len(rows), 2 * len(rows)))
     raw = np.concatenate([predictor.raw[:, :, rows], predictor.raw_for(shuffled)], axis=2)
     if methods == ["predict"]:  # labels alone would hide a small error
@@ -45,26 +46,30 @@ def _telling_rows(predictor: Predictor) -> np.ndarray:
 
 
 def _thinned(values: np.ndarray, most: int) -> np.ndarray:
-    return values[:: max(1, -(-len(values) // most))]
+    return values[:: max(1, math.ceil(len(values) / most))]
 
 
-def _plain_then_shuffled(data: Any, rows: np.ndarray) -> Any:
+def _plain_then_shuffled(data: Any) -> Any:
     """The rows as they are, and then the same values in new combinations."""
     random, table = np.random.default_rng(0), as_table(data)
-    donors = [np.concatenate([rows, random.permutation(rows)]) for _ in range(min(LANES, table.width))]
-    lanes = [np.arange(lane, table.width, len(donors)) for lane in range(len(donors))]
-    back = np.argsort(np.concatenate(lanes))
+    rows, count = np.arange(table.rows), min(COLUMN_SETS, table.width)
+    sets = [np.arange(first, table.width, count) for first in range(count)]
+    shuffles = [(columns, np.concatenate([rows, random.permutation(rows)])) for columns in sets]
+    back = np.argsort(np.concatenate(sets))
     if sparse.issparse(data):
-        parts = [data[each][:, lane] for each, lane in zip(donors, lanes, strict=True)]
+        parts = [data[:, columns][donors] for columns, donors in shuffles]
         return sparse.hstack(parts, format="csr")[:, back].sorted_indices()
     if hasattr(data, "iloc"):  # pandas is slow to replace columns one by one
         import pandas as pd
 
-        parts = [data.iloc[each].iloc[:, lane].reset_index(drop=True) for each, lane in zip(donors, lanes, strict=True)]
-        return pd.concat(parts, axis=1).iloc[:, back]
+        dtype, *other_dtypes = set(data.dtypes)
+        if not other_dtypes and isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            return pd.DataFrame(_plain_then_shuffled(data.to_numpy()), columns=data.columns)
+        parts = [data.take(columns, axis=1).take(donors).reset_index(drop=True) for columns, donors in shuffles]
+        return pd.concat(parts, axis=1).take(back, axis=1)
     probe = table.take(np.tile(rows, 2))
-    for each, lane in zip(donors, lanes, strict=True):
-        probe = table.swap(probe, tuple(lane.tolist()), each)
+    for columns, donors in shuffles:
+        probe = table.swap(probe, tuple(columns.tolist()), donors)
     return probe
 
 

@@ -4,6 +4,7 @@ Each value is replaced by a code: its place among the thresholds that the model 
 one kind of test, whatever the library's rules on equality, precision and missing values.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -91,7 +92,8 @@ class Trees(Predictor):
         # Large tiles spread each node's fixed cost over more rows; small ones keep their sums in the cache.
         size = kernels.TILE if len(self.nodes) > 256 * trees else kernels.TILE // 2
         size = max(64, min(size, TILE_BYTES // (8 * kernels.LANES * outputs), TILE_BYTES // (4 * trees)))
-        self.tiles = list(spans(self.rows, -(-self.rows // -(-self.rows // size))))
+        count = math.ceil(self.rows / size)
+        self.tiles = list(spans(self.rows, math.ceil(self.rows / count)))
         self.raw = np.empty((1, outputs, self.rows))
 
         def walk(tile: slice) -> np.ndarray | None:
@@ -124,13 +126,15 @@ class Trees(Predictor):
         return super().steps(units, repeats) + 2 * per_tree * len(self.outputs) / units
 
     def change(self, unit: Unit) -> Swap | None:
-        if not (features := [feature for feature in unit if feature in self.tests]):
+        features = [feature for feature in unit if feature in self.tests]
+        if not features:
             return None
         tests = np.sort(np.concatenate([self.tests[feature] for feature in features]))
         features.sort(key=lambda feature: -len(self.tests[feature]))
         columns = np.array([column for feature in features for column in self.columns[feature]])
         keys = [self.codes[self.columns[feature][0]] for feature in features]
-        if len(columns) > GATHERED_COLUMNS and (levels := _dummy_levels(keys)):
+        levels = _dummy_levels(keys) if len(columns) > GATHERED_COLUMNS else None
+        if levels is not None:
             # Dummies are few distinct rows of many columns. Those rows fit in the cache; the columns do not.
             examples, level = levels
             lenders = self.codes.take(examples, axis=1)
