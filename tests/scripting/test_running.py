@@ -253,3 +253,67 @@ def test_a_folder_too_large_to_copy_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(scratch, "MAX_FILES", 2)
     with pytest.raises(InputError, match="too much to copy"):
         once(script(tmp_path, {"a.py": "x = 1", "b": "", "c": ""}))
+
+
+OVERWRITING = {
+    "R": """
+        mine <- file.path(commandArgs(TRUE), c("table.txt", "log.txt", "fit.rds", "plot.pdf"))
+        writeLines("5", mine[1])
+        cat("more\\n", file = mine[2], append = TRUE)
+        saveRDS(1, mine[3])
+        pdf(mine[4]); plot(1); invisible(dev.off())
+        x <- as.numeric(readLines(mine[1]))
+        lines <- length(readLines(mine[2]))
+    """,
+    "py": """
+        import gzip, pathlib, sys
+        mine = pathlib.Path(sys.argv[1])
+        (mine / "table.txt").write_text("5")
+        with open(mine / "log.txt", "a") as log:
+            log.write("more")
+        gzip.open(mine / "fit.rds", "wb").close()
+        open(f"{mine}/plot.pdf", mode="r+b").write(b"plot")
+        x = float((mine / "table.txt").read_text())
+        lines = len(open(mine / "log.txt").readlines())
+    """,
+}
+
+
+@pytest.mark.parametrize("language", BOTH)
+def test_files_outside_the_folder_are_not_overwritten(tmp_path, language):
+    files = dict.fromkeys(["table.txt", "log.txt", "fit.rds", "plot.pdf"], "mine\n")
+    mine = write(tmp_path / "results", files)
+    overwriting = script(tmp_path, {f"a.{language}": OVERWRITING[language]}, arguments=[str(mine)])
+    assert seeded(overwriting, 1, 2) == [{"x": 5, "lines": 2}] * 2
+    assert sum("went to a copy" in note for note in once(overwriting)[1]) == 4
+    assert {path.name: path.read_text() for path in mine.iterdir()} == files
+
+
+@pytest.mark.parametrize(
+    ("file", "code"),
+    [
+        ("a.py", "for pair in [('a', 0.5), ('b', 0.25)]: print('{}: {}'.format(*pair))"),
+        ("a.py", "for pair in [('a', 0.5), ('b', 0.25)]: print(*pair)"),
+        ("a.py", "for pair in [('a', 0.5), ('b', 0.25)]: print('{n}: {v}'.format(n=pair[0], v=pair[1]))"),
+        pytest.param("a.R", 'cat(sprintf("%s: %.2f", c("a", "b"), c(0.5, 0.25)))', marks=needs_r),
+    ],
+)
+def test_printed_numbers_keep_their_labels(tmp_path, file, code):
+    numbers, _ = once(script(tmp_path, {file: code}, values={"x": "printed1"}))
+    assert numbers == {"x[a]": 0.5, "x[b]": 0.25}
+
+
+def test_formatted_numbers_do_not_label_the_rows(tmp_path):
+    numbers, _ = once(script(tmp_path, {"a.py": "x = [('50%', 'a', 0.5), ('25%', 'b', 0.25)]"}))
+    assert list(numbers.values()) == [0.5, 0.25]
+    assert [name[-3:] for name in numbers] == ["[a]", "[b]"]
+
+
+@needs_r
+def test_print_takes_s4_methods(tmp_path):
+    code = """
+        setClass("Fit", representation(size = "numeric"))
+        setMethod("print", "Fit", function(x, ...) x@size)
+        x <- print(new("Fit", size = 2))
+    """
+    assert once(script(tmp_path, {"a.R": code}, values={"x": "x"}))[0] == {"x": 2}

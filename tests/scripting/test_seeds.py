@@ -9,7 +9,7 @@ import pytest
 from revimp.errors import InputError
 from revimp.scripting.reruns import first_run, repeatable, under_seeds
 from revimp.scripting.session import open_session
-from tests.scripting.support import BOTH, by_name, needs_r, script, seeded
+from tests.scripting.support import BOTH, by_name, needs_r, script, seeded, write
 
 PYTHON_SEEDS = """
     import json, multiprocessing, random, subprocess, sys
@@ -236,3 +236,29 @@ def test_a_number_keeps_its_place_in_a_print_whatever_stands_before_it(tmp_path,
         (("printed1", 5), ("printed2", 111), ("printed3", 222)),
         (("printed3", 222),),
     }
+
+
+@needs_r
+def test_clearing_the_workspace_is_no_draw_and_leaves_the_generator_seeded(tmp_path):
+    cleared = script(tmp_path, {"a.R": "rm(list = ls(all = TRUE))\nset.seed(1)\nx <- runif(1)"})
+    assert by_name(repeatable(cleared, try_seeds=False).numbers) == {"x": pytest.approx(0.2655087)}
+    first, other, again = seeded(script(tmp_path, {"a.R": "rm(list = ls(all = TRUE))\nx <- runif(1)"}), 1, 2, 1)
+    assert first == again != other
+
+
+def test_a_library_that_draws_as_it_loads_leaves_the_script_repeatable(tmp_path, monkeypatch):
+    monkeypatch.setenv(
+        "PYTHONPATH", str(write(tmp_path / "installed", {"drawing.py": "import random; random.random()"}))
+    )
+    code = """
+        import random
+        def main():
+            import drawing
+            random.seed(1)
+            return random.random()
+        x = main()
+    """
+    found = repeatable(script(tmp_path, {"a.py": code}), try_seeds=False)
+    assert by_name(found.numbers) == {"x": random.Random(1).random()}
+    unseeded = script(tmp_path, {"a.py": "import random\nx = [random.random(), __import__('drawing')][0]"})
+    assert "line 2" in repeatable(unseeded).notes[-1]

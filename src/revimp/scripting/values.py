@@ -60,8 +60,10 @@ def _row_labels(shape: Shape) -> list[Any]:
     texts = [column["texts"] for column in shape["columns"] if "texts" in column]
     if not (texts and _only_numbered(shape["rows"])):
         return shape["rows"]
+    # A column with no letters is most likely numbers formatted for print, such as "0.35 (0.04)", and so comes last.
+    worded = [labels for labels in texts if any(character.isalpha() for character in "".join(labels))]
     joined = [", ".join(row) for row in zip(*texts, strict=True)]
-    return next((labels for labels in (*texts, joined) if len(set(labels)) == len(labels)), joined)
+    return next((labels for labels in (*worded, *texts, joined) if len(set(labels)) == len(labels)), joined)
 
 
 def _only_numbered(labels: list[str]) -> bool:

@@ -165,6 +165,7 @@ run_script <- function(replacing, number) {
     }
   )
   variables <- unlist(variables)
+  note_spared_files()
   result <- json_object(
     variables = json_list(sprintf("[%s,%s]", json_texts(names(variables)), variables)),
     prints = json_list(run$prints),

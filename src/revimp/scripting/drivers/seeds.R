@@ -47,12 +47,15 @@ generator_state <- function() get0(".Random.seed", globalenv(), inherits = FALSE
 
 start_generator <- function(seed) {
   true_set_seed(seed)
+  seeds$start <- seed
   seeds$seeded <- FALSE
   seeds$untouched <- generator_state()
 }
 
 # Whether the generator has moved since the last call, with no seed set.
 drew_without_seed <- function() {
+  # rm(list = ls(all = TRUE)) removes the state too, and R would then take its seed from the clock.
+  if (is.null(generator_state()) && !is.null(seeds$start)) start_generator(seeds$start + 1)
   state <- generator_state()
   # Code that sets a seed for itself may put the old state back.
   if (identical(state, seeds$untouched)) seeds$seeded <- FALSE

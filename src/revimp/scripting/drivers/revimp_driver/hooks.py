@@ -12,7 +12,7 @@ from typing import Any
 from .rewriting import rewritten
 from .seeds import SEEDS, watch_booster, watch_numpy, watch_random
 from .seeds import with_seeds_replaced as with_seeds_replaced
-from .surroundings import SCRATCH, is_own_file, keep_off_screen
+from .surroundings import SCRATCH, is_own_file, keep_off_screen, spare_outside_files
 from .values import found_shape
 
 MOST_PRINTS = 2000
@@ -48,6 +48,11 @@ def show_each(values: Any) -> Any:
     return values
 
 
+def show_all(values: Any) -> tuple[Any, ...]:
+    """For `print(*values)`."""
+    return tuple(map(show, values))
+
+
 def end_print(site: str, start: int, result: Any) -> Any:
     """Parts before `start` belong to another print, whose arguments led to this one."""
     if len(PRINTS) < MOST_PRINTS and any(isinstance(part, dict) for part in _parts[start:]):
@@ -72,30 +77,32 @@ class _HelperLoader(SourceFileLoader):
         return _compiled(self.get_data(self.path), self.path)
 
 
-class _WatchingLoader(SourceFileLoader):
+class _LibraryLoader(SourceFileLoader):
     def exec_module(self, module: Any) -> None:
-        super().exec_module(module)
-        _AFTER_IMPORT[self.name](module)
+        # SciPy, for one, draws without a seed as it loads, which may be in the middle of any statement.
+        with SEEDS.ignoring_draws():
+            super().exec_module(module)
+        if self.name in _AFTER_IMPORT:
+            _AFTER_IMPORT[self.name](module)
 
 
 class _Finder:
-    """Finds what Python's own would, but gives the script's helpers and the watched libraries our loaders."""
+    """Finds what Python's own would, but gives the script's helpers and its libraries our loaders."""
 
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
         spec = PathFinder.find_spec(name, path, target)
         if not (spec and spec.origin and isinstance(spec.loader, SourceFileLoader)):
             return None
-        if is_own_file(spec.origin):
-            spec.loader = _HelperLoader(name, spec.origin)
-        elif name in _AFTER_IMPORT:
-            spec.loader = _WatchingLoader(name, spec.origin)
+        loader = _HelperLoader if is_own_file(spec.origin) else _LibraryLoader
+        spec.loader = loader(name, spec.origin)
         return spec
 
 
 def install() -> None:
     vars(builtins)["__revimp__"] = sys.modules[__name__]
     sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder())
+    spare_outside_files()
     watch_random()
     for name, watch in _AFTER_IMPORT.items():
         if name in sys.modules:

@@ -63,9 +63,11 @@ class _Rewriter(ast.NodeTransformer):
 
 def _shown(node: Any) -> Any:
     """The expression, with a hook around each value that goes into its text."""
-    if isinstance(node, (ast.Constant, ast.Starred)):
+    if isinstance(node, ast.Constant):
         return _hook("show_words", node) if _is_text(node) else node
-    if isinstance(node, ast.JoinedStr):
+    if isinstance(node, ast.Starred):
+        node.value = _hook("show_all", node.value)
+    elif isinstance(node, ast.JoinedStr):
         parts = [ast.FormattedValue(part, -1, None) if _is_text(part) else part for part in node.values]
         for part in parts:
             part.value = _shown(part.value)  # type: ignore[attr-defined]
@@ -78,6 +80,8 @@ def _shown(node: Any) -> Any:
         node.func.value = _shown(node.func.value)
     elif isinstance(node, ast.Call) and _called_name(node) in ("format", "str"):
         node.args = [_shown(argument) for argument in node.args]
+        for keyword in node.keywords:
+            keyword.value = _shown(keyword.value)
         if isinstance(node.func, ast.Attribute) and _is_text(node.func.value):
             node.func.value = _shown(node.func.value)
     else:

@@ -18,7 +18,7 @@ from typing import Any
 from . import hooks
 from .rewriting import as_printed, rewritten
 from .seeds import SEEDS
-from .surroundings import SCRATCH, confine, is_own_file
+from .surroundings import SCRATCH, SPARED, confine, is_own_file
 from .values import asked_shape, found_shape
 
 _PLOTS = re.compile(r"plot|\b(sns|plt)\.")
@@ -112,9 +112,9 @@ class Run:
                     raise
                 return
             finally:
-                # A statement that only imports or plots may draw without a seed, since no result rests on it.
+                # A statement that only plots may draw without a seed, since no result rests on it.
                 plots = isinstance(statement, ast.Expr) and bool(_PLOTS.search(text))
-                self._notice_draws(harmless=plots or isinstance(statement, (ast.Import, ast.ImportFrom)))
+                self._notice_draws(harmless=plots)
 
     def _notice_draws(self, *, harmless: bool) -> None:
         if SEEDS.offset is None and SEEDS.drew_without_seed() and not harmless:
@@ -163,6 +163,7 @@ def run_script(plan: dict[str, Any], *, replacing: bool, number: int) -> None:
         failure = run.failure(error)
     if os.getpid() != process:
         return
+    run.notes += [f"The script's write to {file}, outside its folder, went to a copy." for file in SPARED]
     result = {"variables": variables, "prints": hooks.PRINTS, "notes": run.notes, "unseeded": run.unseeded}
     _save("libraries.json", _libraries())
     _save("result.json", {**result, "failure": failure})

@@ -13,7 +13,8 @@ import os
 import random
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from .surroundings import is_own_file, is_own_module
@@ -64,6 +65,15 @@ class Seeds:
         drew = self._drew or states != self._untouched
         self._drew, self._untouched = False, states
         return drew
+
+    @contextmanager
+    def ignoring_draws(self) -> Iterator[None]:
+        drew = self.drew_without_seed()
+        try:
+            yield
+        finally:
+            self.drew_without_seed()
+            self._drew = drew
 
     def for_global(self, name: str, seed: Any) -> Any:
         self._drew = self.drew_without_seed()

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import builtins
 import getpass
+import io
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 SCRATCH = Path(os.environ["REVIMP_SCRATCH"])
+SPARED: list[str] = []  # the outside files that the run would have changed
 
 
 def is_own_file(file: object) -> bool:
@@ -42,6 +46,30 @@ def confine(copy: Path, start: Callable[[], str], skipped: Callable[[str], None]
 
     os.chdir = chdir
     getpass.getpass = input  # type: ignore[assignment]  # it would open the terminal itself
+
+
+def spare_outside_files() -> None:
+    """A write to an existing file outside the scratch folder goes to a copy, which later reads see too."""
+    true_open = io.open
+
+    def spared(file: Any, *, writes: bool) -> Any:
+        if not isinstance(file, (str, os.PathLike)) or not os.path.isfile(file):  # noqa: PTH113 (any text may come)
+            return file
+        full = os.path.realpath(file)
+        if is_own_file(full) or str(file).startswith(("/dev/", "/proc/")):
+            return file
+        copy = SCRATCH / "work" / "outside" / full.lstrip("/")
+        if writes and not copy.exists():
+            SPARED.append(full)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with true_open(full, "rb") as source, true_open(copy, "wb") as target:
+                shutil.copyfileobj(source, target)
+        return str(copy) if copy.exists() else file
+
+    def sparing_open(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
+        return true_open(spared(file, writes=any(letter in mode for letter in "wa+")), mode, *arguments, **keywords)
+
+    builtins.open = io.open = sparing_open  # type: ignore[assignment]
 
 
 def keep_off_screen(matplotlib: Any) -> None:
