@@ -80,12 +80,11 @@ def test_a_long_table_does_not_hide_a_wrong_one(tmp_path):
     assert "Ask the authors for the data and the code behind “f”." in text
 
 
-@pytest.mark.parametrize(
-    ("off", "headline"), [(0.007, "reproduces, but for the rounding of 10 of 10 numbers"), (0.01, "does not reproduce")]
-)
-def test_rounding_the_other_way_is_kept_in_proportion(tmp_path, off, headline):
-    study = judged_study(tmp_path, column(np.arange(10), decimals=2), family(np.arange(10) + off))
-    assert answers.headline(study)[0] == headline
+@pytest.mark.parametrize(("off", "is_rounding"), [(0.007, True), (-0.0054, True), (0.01, False), (-0.008, False)])
+def test_truncating_and_rounding_twice_are_kept_in_proportion(tmp_path, off, is_rounding):
+    study = judged_study(tmp_path, column(np.arange(1, 11), decimals=2), family(np.arange(1, 11) + off))
+    rounding = "reproduces, but for the rounding of 10 of 10 numbers"
+    assert answers.headline(study)[0] == (rounding if is_rounding else "does not reproduce")
 
 
 def test_a_guessed_match_accuses_nobody(tmp_path):

@@ -110,13 +110,16 @@ def _rests_on_guesses(study: JudgedStudy) -> bool:
 
 
 def _differs_in_rounding(study: JudgedStudy) -> bool:
-    """Whether each number that differs is ours rounded the other way, as truncating or rounding twice gives."""
-    return all(
-        isinstance(each.claim.statement, Number)
-        and abs(each.gap or 0) < each.claim.statement.unit * (1 - 1e-6)
-        and each.changes is Consequence.SIZE
-        for each in _differing(study)
-    )
+    return all(map(_is_rounded_otherwise, _differing(study)))
+
+
+def _is_rounded_otherwise(judgement: Judgement) -> bool:
+    """Whether the printed number is ours truncated, or rounded twice, as 0.445 gives 0.45 and then 0.5."""
+    number = judgement.claim.statement
+    if not isinstance(number, Number) or judgement.changes is not Consequence.SIZE:
+        return False
+    units_short = (abs(float(judgement.recomputed or 0)) - abs(number.value)) / number.unit
+    return -5 / 9 <= units_short < 1 - 1e-6
 
 
 def _failed_as_a_whole(study: JudgedStudy) -> list[TableVerdict]:
