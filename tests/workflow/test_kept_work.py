@@ -14,7 +14,7 @@ from revimp.quantity_files import read_variants
 from revimp.study.runner import Runner
 from revimp.workflow import watching
 from revimp.workflow.check import check_project, study_quantities
-from tests.projects import add_dice, add_study, due, linear_table, medians, records, replace, run_here
+from tests.projects import DICE, add_dice, add_study, due, linear_table, medians, records, replace, revimp, run_here
 
 SHUFFLE = {"kind": "shuffle", "metric": "r2", "repeats": 3}
 RIDGE = {"kind": "estimator", "path": "sklearn.linear_model.Ridge"}
@@ -264,3 +264,21 @@ def test_a_project_with_history_from_the_first_release_opens_whole(tmp_path):
     assert (outcome.status, len(records(root))) == (0, 3), outcome.summary
     assert medians(root) == pytest.approx(sound[1].studies["s"].medians(), rel=1e-9)
     assert all(path.read_bytes() == content for path, content in stored.items())
+
+
+def test_forcerun_computes_again(tmp_path):
+    code = "import os\ndef roll(seed): return {'mean': float(os.environ.get('MEAN', 1))}\n"
+    add_study(tmp_path, "s", DICE, None, {"dice.py": code})
+    run_here(tmp_path)
+    assert revimp("run", tmp_path, "--forcerun", "analyse", MEAN="2").returncode == 4
+    assert medians(tmp_path) == {"mean": 2}
+
+
+def test_a_page_that_the_user_puts_among_the_reports_stays(tmp_path):
+    folder = add_dice(tmp_path)
+    run_here(tmp_path)
+    pages = tmp_path / "results" / "reports"
+    (pages / "dice-as-sent.html").write_text("mine")
+    folder.rename(folder.with_name("renamed"))
+    run_here(tmp_path)
+    assert sorted(path.name for path in pages.iterdir()) == ["dice-as-sent.html", "renamed.html"]

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from benchmarks.faults import kill_runs, start_pairs
-from tests.projects import DICE, ENVIRONMENT, add_study, medians, run_here
+from tests.projects import CHECKOUT, DICE, ENVIRONMENT, add_study, medians, run_here
 
 # Seeds up to 160 are quick. While the file `stuck` exists, the rest never end, and the function ignores SIGTERM.
 CODE = """import os, signal, time
@@ -50,9 +50,9 @@ def stuck_run(tmp_path, monkeypatch):
         (tmp_path / name).touch()
     processes = []
 
-    def start(**options):
+    def start(program=("revimp", "run"), **options):
         run = subprocess.Popen(
-            [sys.executable, "-m", "revimp", "run", tmp_path / "project", "--cores", "2"],
+            [sys.executable, "-m", *program, tmp_path / "project", "--cores", "2"],
             env=ENVIRONMENT | {"PLACE": str(tmp_path), "TERM": "xterm"},
             stdout=subprocess.PIPE,
             text=True,
@@ -84,6 +84,20 @@ def test_a_signal_ends_every_process_and_loses_no_finished_seed(tmp_path, stuck_
     printed = run.communicate()[0]
     if number != signal.SIGKILL:
         assert (run.returncode, printed) == (128 + number, "Interrupted. The next run goes on from here.\n")
+    assert_only_the_rest_is_computed(tmp_path)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["SIGTERM", "SIGKILL"])
+def test_so_does_a_signal_to_plain_snakemake(tmp_path, stuck_run, number):
+    run, processes = stuck_run(["snakemake", "--snakefile", CHECKOUT / "Snakefile", "--directory"])
+    run.send_signal(number)
+    wait_until(lambda: not any(map(is_running, processes)), 30 if number == signal.SIGKILL else 5)
+    run.communicate()
+    assert run.returncode != 0
+    assert_only_the_rest_is_computed(tmp_path)
+
+
+def assert_only_the_rest_is_computed(tmp_path):
     (tmp_path / "stuck").unlink()
     (tmp_path / "ledger").write_text("")
     assert run_here(tmp_path / "project").status == 0

@@ -290,6 +290,7 @@ def pretend_upgraded(library, tmp_path, monkeypatch):
         ("scipy", LAST | whole("dice", "ibrahim2013") - {"fetch:dice", "fetch:ibrahim2013", "prepare:dice"}),
         ("junitparser", {"report"}),
         ("lightgbm", set()),
+        ("pypdfium2", set()),
     ],
 )
 def test_a_library_s_version_reruns_what_rests_on_it(project, tmp_path, monkeypatch, library, expected):

@@ -164,7 +164,7 @@ class Basis:
                     path = study.base_of(source) / Path(source).expanduser()
                     inputs[source] = file_digest(path) if path.is_file() else ""
         edited = [path for name in names for path in _edited_in_place(name)]
-        in_place = signatures([*edited, *own_files.in_place])
+        in_place = signatures([*edited, *own_files.live])
         packages = {name: _package_state(name) for name in sorted(names)}
         return cls(code_digest("compute"), core_versions(), own_files, inputs, packages, programs, in_place)
 

@@ -5,6 +5,7 @@ reports. The gate fails in its place.
 """
 
 import pkgutil
+import re
 import shutil
 import sys
 import time
@@ -28,6 +29,7 @@ from revimp.workflow.supervisor import JobRequest
 from revimp.workflow.watching import announce
 
 Notes = dict[str, Any]
+_FILE_MISSED = re.compile(r"No such file|cannot open|can't open|does not exist")
 
 
 def run_request(request: JobRequest, died_with: int) -> None:
@@ -122,6 +124,8 @@ class Job:
         study = self.plan.studies.get(self.order.study)
         if study and study.code.path.is_relative_to(self.plan.folder):
             text = text.replace(str(study.code.path.parents[2]), str(study.basis.own_files.root))
+            if _FILE_MISSED.search(text):
+                text += "\nThe study's code runs in a copy of the files that it names. Declare others under `inputs`."
         return without_credentials(text)
 
 

@@ -1,7 +1,7 @@
 """The files that a study's own code may read, and the copy of them that its jobs run.
 
 They are all in the study's folder, those that its settings name, and whatever their code imports or names in turn,
-anywhere in the project. A file that is missed is not in the copy either, so the code fails, and no old result stays.
+in the project or beside that code. A file that is missed is not in the copy either, so no old result rests on it.
 """
 
 import os
@@ -15,18 +15,22 @@ from typing import Any
 
 from revimp.analyses.external import External
 from revimp.errors import InputError
-from revimp.files import file_digest
+from revimp.files import digest, file_digest
 from revimp.own_code import base_folder
 from revimp.study.folder import StudyFolder
 from revimp.study.spec import Study
 from revimp.workflow.location import PACKAGE
 
 _CODE = {".py", ".r", ".rmd", ".qmd", ".ipynb", ".sh", ".jl", ".do", ".m"}
+MOST_BYTES_COPIED = 100_000_000  # of a folder that code only mentions
+MOST_FILES_COPIED = 2000
 _STARTUP_FILES = {".Rprofile", ".Renviron"}
 _NEVER_READ = re.compile(r".*/(config/studies/[^/]+/(study\.yaml|claims\.csv)|README[^/]*|Rplots\.pdf|[^/]*~)")
 _OWN_FUNCTION = re.compile(r".+\.py:\w+")
 _QUOTED = re.compile(r"""(?<=["'])[^"'\\\n]{1,250}(?=\\?["'])""")
-_BARE_PATH = re.compile(r"(?<![\w./-])[\w./-]{1,250}\.(?:py|R|r|sh|jl|do)\b")
+_BARE_PATH = re.compile(r"(?<![\w./-])[\w./-]{1,250}\.(?:py|R|r|sh|jl|do)\b|(?:\.\./)+[\w./*-]{1,250}")
+_BLANK = re.compile(r"(?:\$?\{[^{}]*\}|%\d*[sdi]|\*)+")  # what code fills in, as in part{n}.csv or *.csv
+_FILE_PATTERN = re.compile(r"[\w *.-]*\.[A-Za-z]\w*")
 _IMPORT = re.compile(r"""(?m)(?:^|[;:"])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import\b|import[ \t]+([\w., \t]+))""")
 
 
@@ -61,15 +65,18 @@ def _words(spec: Study, part: str, name: str) -> Iterator[str]:
 class OwnFiles:
     """Paths are absolute, with links left unresolved.
 
-    `copied` and `in_place` hold checksums. A file is run in place if it is named by an absolute path, or lies in an
-    environment. `imports` are the Python packages that the code imports.
+    `copied` and `in_place` hold checksums. A file is used in place if it is named by an absolute path, lies in an
+    environment, or is `linked` from the copy. `leaves_copy` says that the code may reach the originals of copied files.
+    `imports` are the Python packages that the code imports.
     """
 
     study: Path
     copied: dict[Path, str] = field(default_factory=dict)
     in_place: dict[Path, str] = field(default_factory=dict)
+    linked: set[Path] = field(default_factory=set)
     folders: set[Path] = field(default_factory=set)
     imports: set[str] = field(default_factory=set)
+    leaves_copy: bool = False
 
     @classmethod
     def of(cls, study: StudyFolder) -> "OwnFiles":
@@ -85,6 +92,11 @@ class OwnFiles:
     @property
     def root(self) -> Path:
         return self.study.parents[2]
+
+    @property
+    def live(self) -> list[Path]:
+        """The files whose originals the jobs may read, and which must therefore not change during a run."""
+        return [*self.in_place, *(self.copied if self.leaves_copy else ())]
 
     def digests(self) -> dict[str, str]:
         """By the path from the study's folder, for files inside it, or else from the project's."""
@@ -104,7 +116,10 @@ class OwnFiles:
                 self._add_folder(_absolute(base / folder))
         for word in words:
             for name in (word, word.rpartition(":")[0], word.partition("=")[2]):
-                self._add_path(name, [self.study, self.root])
+                if not self._add_path(name, [self.study, self.root]) and "/" in name:
+                    self._add_name(name, self.study)
+            if "/" in word:  # as in `sh -c` or `Rscript -e`
+                self._add_names_in(word, self.study)
 
     def _add_folder(self, folder: Path) -> None:
         if folder not in self.folders and folder.is_dir():
@@ -119,13 +134,14 @@ class OwnFiles:
         """Add the first file that `name` leads to from one of the folders. Returns whether there is one."""
         for base in bases:
             path = _absolute(base / name)
-            if os.path.isfile(path) and not _NEVER_READ.fullmatch(str(path)):  # noqa: PTH113 (any text may come)
+            if os.path.isfile(path):  # noqa: PTH113 (any text may come)
                 self._add_file(path, in_place=Path(name).is_absolute())
                 return True
         return False
 
     def _add_file(self, path: Path, *, in_place: bool = False) -> None:
-        in_place = in_place or any(_is_apart(folder) for folder in path.parents if self.root in folder.parents)
+        self.leaves_copy |= in_place and _is_code(path)
+        in_place = in_place or self._lies_apart(path.parent)
         files = self.in_place if in_place else self.copied
         if path in files or not path.is_file():
             return
@@ -133,30 +149,76 @@ class OwnFiles:
             files[path] = file_digest(path)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. The study's code may read it, so revimp must too.") from None
-        if _is_code(path):
+        if path.suffix == ".py" and path.is_symlink():  # Python imports from beside the file that it leads to
+            self.linked.add(path)
+            self._add_file(path.resolve(), in_place=True)
+        if _is_code(path) or (not in_place and _has_shebang(path)):
             self._add_mentioned(path)
+
+    def _lies_apart(self, folder: Path) -> bool:
+        return any(_is_apart(each) for each in (folder, *folder.parents) if self.root in each.parents)
 
     def _add_mentioned(self, path: Path) -> None:
         text = path.read_text(encoding="utf-8", errors="replace")
-        for name in {*_QUOTED.findall(text), *_BARE_PATH.findall(text)}:
-            self._add_name(name, path.parent)
+        self._add_names_in(text, path.parent)
         if path.suffix.lower() != ".r":
             for source, listed in _IMPORT.findall(text):
                 for module in [source] if source else re.findall(r"(?:^|,)\s*([\w.]+)", listed):
                     self._add_module(module, path.parent)
 
+    def _add_names_in(self, text: str, folder: Path) -> None:
+        for name in sorted({*_QUOTED.findall(text), *_BARE_PATH.findall(text)}):
+            self._add_name(name, folder)
+
     def _add_name(self, name: str, folder: Path) -> None:
-        """Any quoted text may be a file, a folder of code, or the last part of a path that the code puts together."""
-        bases = [folder, self.study, self.root]
-        bases = [base for base in bases if _may_be_read(_absolute(base / name), self.root)]
+        """Any quoted text may be a file, a folder, a pattern, or a part of a path that the code puts together."""
+        bases = [base for base in (folder, self.study, self.root) if self._may_be_read(name, base, folder)]
+        if bases and Path(name).is_absolute():
+            self.leaves_copy = True
         if self._add_path(name, bases):
             return
-        for named in (_absolute(base / name) for base in bases):
-            if os.path.isdir(named) and named not in (*self.study.parents, *self.folders):  # noqa: PTH112
-                self._add_code_in(named)
+        pattern = _BLANK.sub("*", name)
+        for base in bases:
+            known = _absolute(base / pattern.partition("*")[0])
+            if "*" not in pattern and os.path.isdir(known):  # noqa: PTH112 (any text may come)
+                self._add_named_folder(known, folder)
+            elif "/" in pattern:
+                self._add_named_folder(_absolute(base / pattern.partition("*")[0].rpartition("/")[0]), folder)
+            elif "*" in pattern and _FILE_PATTERN.fullmatch(pattern):
+                self._add_found([path for path in base.glob(pattern) if not _NEVER_READ.fullmatch(str(path))])
         if _is_code(Path(name)) and not Path(name).is_absolute():
             for path in _code_by_name(self.root).get(Path(name).name, ()):
                 self._add_file(path)
+
+    def _may_be_read(self, name: str, base: Path, code_folder: Path) -> bool:
+        """Whether it leads into the project, beside its code or from the working folder, but not to a run's output."""
+        path = _absolute(base / name)
+        if any(map(path.is_relative_to, _never_entered(self.root))):
+            return False
+        from_working_folder = base == self.study and not Path(name).is_absolute()
+        return from_working_folder or path.is_relative_to(self.root) or path.is_relative_to(code_folder)
+
+    def _add_named_folder(self, named: Path, code_folder: Path) -> None:
+        """All of it, since code that lists a folder would not notice that files are missing."""
+        if named in self.folders or named in self.study.parents or self._lies_apart(named):
+            return
+        if named == code_folder and not named.is_relative_to(self.root):  # it may be a whole home folder
+            return
+        if os.path.isdir(named):  # noqa: PTH112 (any text may come)
+            found = [path for path in _walk(named, self.root) if not _NEVER_READ.fullmatch(str(path))]
+            self.folders.update([named, *filter(Path.is_dir, found)])
+            self._add_found(found)
+
+    def _add_found(self, paths: list[Path]) -> None:
+        """Much data is linked, and tracked by its time of last change, which cannot be set back."""
+        files = {path: path.stat() for path in paths if path.is_file() and os.access(path, os.R_OK)}
+        much = len(files) > MOST_FILES_COPIED or sum(each.st_size for each in files.values()) > MOST_BYTES_COPIED
+        for path, status in files.items():
+            if not much or _is_code(path):
+                self._add_file(path)
+            elif path not in self.copied:
+                self.in_place[path] = digest([status.st_size, status.st_ctime_ns])
+                self.linked.add(path)
 
     def _add_module(self, module: str, folder: Path) -> None:
         name = module.lstrip(".").partition(".")[0]
@@ -166,7 +228,9 @@ class OwnFiles:
         index = _code_by_name(self.root)
         places = [*index.get(f"{name}.py", ()), *index.get(name, ())]
         beside = [place for place in places if place.parent == folder]
-        if not beside:
+        if name and not folder.is_relative_to(self.root):
+            beside = [place for place in (folder / f"{name}.py", folder / name) if place.exists()]
+        if all(place.is_dir() for place in beside):  # an installed package goes before a mere folder of its name
             self.imports.add(name)
         for place in beside or places:
             if place.is_dir():
@@ -181,16 +245,19 @@ class OwnFiles:
 
     def copy_into(self, target: Path) -> Path:
         """Copy the files in the project's layout, and link to the environments beside them. Returns the study's."""
-        top = Path(os.path.commonpath([self.root, *self.copied, *self.folders]))
-        holders = {folder for path in (self.study, *self.copied, *self.folders) for folder in path.parents}
+        held = [self.study, *self.copied, *self.linked, *self.folders]
+        top = Path(os.path.commonpath([self.root, *held]))
+        holders = {folder for path in held for folder in path.parents}
         folders = {folder for folder in holders | self.folders | {self.study} if folder.is_relative_to(top)}
         for folder in folders:
             (target / folder.relative_to(top)).mkdir(parents=True, exist_ok=True)
-        for path, checksum in self.copied.items():
+        for path in self.linked:
+            (target / path.relative_to(top)).symlink_to(path)
+        for path in self.copied.keys() - self.linked:
             copy = Path(shutil.copy(path, target / path.relative_to(top)))
-            if file_digest(copy) != checksum:
+            if file_digest(copy) != self.copied[path]:
                 raise InputError(f"{path} changed as the run began. Run again.")
-        for path in (child for folder in folders for child in folder.iterdir()):
+        for path in (child for folder in folders if os.access(folder, os.R_OK) for child in folder.iterdir()):
             link = target / path.relative_to(top)
             if _is_apart(path) and path.name not in (".git", ".snakemake") and not link.exists():
                 link.symlink_to(path)
@@ -205,6 +272,11 @@ def _is_code(path: Path) -> bool:
     return path.suffix.lower() in _CODE or path.name == ".Rprofile"
 
 
+def _has_shebang(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"#!"
+
+
 def _is_apart(path: Path) -> bool:
     """Whether it is hidden, or an environment of installed packages."""
     if path.name.startswith("."):
@@ -212,11 +284,6 @@ def _is_apart(path: Path) -> bool:
     if path.name in ("renv", "packrat", "node_modules", "site-packages"):
         return True
     return any(os.path.exists(path / sign) for sign in ("pyvenv.cfg", "conda-meta"))  # noqa: PTH110 (may be closed)
-
-
-def _may_be_read(path: Path, root: Path) -> bool:
-    """Whether it lies in the project, and is not what a run makes."""
-    return path.is_relative_to(root) and not any(map(path.is_relative_to, _never_entered(root)))
 
 
 def _never_entered(root: Path) -> list[Path]:

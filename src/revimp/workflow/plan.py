@@ -6,8 +6,10 @@ an edit during the run changes nothing in it.
 
 import os
 import pickle
+import re
 import shutil
 import uuid
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -73,18 +75,27 @@ class RunPlan:
     studies: dict[str, StudyPlan] = field(default_factory=dict)
     orders: dict[str, Order] = field(default_factory=dict)
     package: Signatures = field(default_factory=dict)
+    forced: Collection[str] = ()
 
     @classmethod
-    def make(cls, project: Project, *, scratch: Path | None = None) -> "RunPlan":
-        """This changes nothing. With `scratch`, the jobs are to work there, and leave the project as it is."""
+    def make(cls, project: Project, *, scratch: Path | None = None, forced: Collection[str] = ()) -> "RunPlan":
+        """This changes nothing. With `scratch`, the jobs are to work there, and leave the project as it is.
+
+        `forced` holds the rules and files given to Snakemake's `--forcerun`.
+        """
         root = project.root.absolute()
         fingerprint.look_again()
-        plan = cls(project, (scratch or root) / "results", run_folder(scratch or root))
+        plan = cls(project, (scratch or root) / "results", run_folder(scratch or root), forced=forced)
         plan.package = fingerprint.signatures(fingerprint.package_files("compute"))
         for name in project.studies:
             plan._add_study(name)
         plan._add_conclusion()
         return plan
+
+    def starts_over(self, study: str) -> bool:
+        """Whether one of the study's jobs is forced to run, for which its finished work would be no answer."""
+        rule = r"(\w+_)?(fetch|prepare|train|analyse)(_[a-z]+)?"  # another workflow may give it a prefix
+        return any(re.fullmatch(rule, each) or f"results/studies/{study}/" in each for each in self.forced)
 
     def _add_study(self, name: str) -> None:
         study = self.project.study(name)
@@ -99,7 +110,7 @@ class RunPlan:
 
         files = {(file.source, file.sha256) for spec in specs for file in spec.files()}
         inputs = sorted((source, pinned or "", basis.inputs.get(source, "")) for source, pinned in files)
-        fetched = [self._add("fetch", name, [basis.code, inputs], [], broke)]
+        fetched = [self._add("fetch", name, [basis.code, inputs], [], broke or self.starts_over(name))]
 
         tables = [
             [spec.settings("tables"), [basis.of_section(spec, "tables", table) for table in spec.tables]]

@@ -39,7 +39,7 @@ def fetch_inputs(job: Job) -> Notes:
         )
         if basis.inputs.get(file.source, contents[file.source]) != contents[file.source]:
             raise InputError(f"{file.source} changed as the run began. Run again.")
-    if job.fresh:
+    if job.fresh or job.plan.starts_over(job.order.study):
         shutil.rmtree(job.output.parent / "work", ignore_errors=True)
     return {
         "inputs": {public_url(source): checksum for source, checksum in contents.items()},

@@ -51,7 +51,8 @@ def withdraw_reports(results: Path) -> None:
     """Remove reports that no longer describe the project, so that nobody takes them for this run's."""
     for pattern in _claimed(results).intersection(_OF_A_RUN):
         for path in results.glob(pattern):
-            path.unlink(missing_ok=True)
+            if "*" not in pattern or (results / "studies" / path.stem).exists():  # any other page is the user's
+                path.unlink(missing_ok=True)
 
 
 def refuse_overwriting(results: Path) -> None:

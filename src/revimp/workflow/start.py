@@ -41,7 +41,7 @@ def start(config: Mapping[str, Any], *, main_process: bool, cores: int | None) -
         if cores is not None and cores < 1:  # Snakemake would wait for ever
             raise InputError(f"No job can run on {cores} cores. Give --cores 1 or more, or all.")
         refuse_overwriting(root / "results")
-        plan = RunPlan.make(Project.open(root, overrides))
+        plan = RunPlan.make(Project.open(root, overrides), forced=_forced())
         atexit.register(shutil.rmtree, plan.folder, ignore_errors=True)
         plan.hand_out()
         return plan
@@ -67,11 +67,20 @@ def only_looks(options: Namespace) -> bool:
 
 
 def _asked_to_run() -> bool:
+    options = _command_line()
+    return options is not None and not only_looks(options)
+
+
+def _forced() -> list[str]:
+    return list(getattr(_command_line(), "forcerun", None) or ())
+
+
+def _command_line() -> Namespace | None:
     """While it reads the Snakefile, Snakemake has not yet said what it is to do. The command line says."""
     from snakemake.cli import get_argument_parser
 
     try:
         with redirect_stderr(io.StringIO()):
-            return not only_looks(get_argument_parser().parse_known_args(sys.argv[1:])[0])
+            return get_argument_parser().parse_known_args(sys.argv[1:])[0]
     except SystemExit:  # it is another program's
-        return False
+        return None
