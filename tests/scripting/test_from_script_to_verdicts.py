@@ -170,3 +170,19 @@ def test_the_command_lists_the_values_without_a_paper_and_overwrites_nothing(tmp
     write(tmp_path, {"My model.py": "scores = {'a': 1, 'b': 3}"})
     assert "--study NAME" in str(CliRunner().invoke(app, arguments).exception)
     assert "2" in (tmp_path / "check/config/studies/My-model/My model.py").read_text()
+
+
+def test_an_item_that_only_the_scripts_own_seed_lists_is_exact_but_untypical(tmp_path):
+    code = """
+        import random
+        random.seed(5)
+        top = {f"g{random.randrange(10**6)}": 9 + random.random()} | {name: random.random() for name in "abcd"}
+    """
+    draw = random.Random(5)
+    top = {f"g{draw.randrange(10**6)}": 9 + draw.random()} | {name: draw.random() for name in "abcd"}
+    paper = "Table 1. Importance\n\n" + "\n".join(f"{name}  {value:.5f}" for name, value in top.items())
+    project, _ = started(tmp_path, {"a.py": code}, paper, seeds=39)
+    assert run_here(project).status == 0
+    assert [(row["verdict"], row["checked"], row["ranking"]) for row in tables(project)] == [
+        ("exact", "5", "untypical")
+    ]

@@ -31,6 +31,10 @@ def quantities_of(rows: Iterable[Row]) -> list[Quantity]:
 def join_shares(shares: Iterable[Quantity]) -> list[Quantity]:
     """One analysis's quantities from all its jobs. Not even their order depends on how the seeds were shared out."""
     by_key: dict[Key, list[Quantity]] = {}
+    shares = list(shares)
+    seeded = {share.key for share in shares if share.seeds is not None}
+    # A script's own value stands alone only if no job's seeds gave the quantity.
+    shares = [each for each in shares if each.seeds is not None or each.as_written is None or each.key not in seeded]
     for share in sorted(shares, key=lambda share: -1 if share.seeds is None else share.seeds[0]):
         by_key.setdefault(share.key, []).append(share)
     joined = []

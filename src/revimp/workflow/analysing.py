@@ -136,9 +136,10 @@ def quantities_in(study: StudyJob, share: SeedShare) -> list[Quantity]:
         return found
     prefixed = spec.analyses[name].prefixed
     written = {Key(name, *part, prefixed): value for part, value in values_from(share.as_written["values"]).items()}
-    if share.as_written["seeds_matter"]:
-        return [replace(quantity, as_written=written.get(quantity.key)) for quantity in found]
-    return [Quantity(key, None, np.array([value]), value) for key, value in written.items()]
+    moved = found if share.as_written["seeds_matter"] else []
+    seeded = [replace(quantity, as_written=written.pop(quantity.key, None)) for quantity in moved]
+    # What is left comes only from the script's own run, like a lucky item of a top ten.
+    return seeded + [Quantity(key, None, np.array([value]), value) for key, value in written.items()]
 
 
 def _counted_notes(share: SeedShare) -> list[tuple[int, str, int]]:
