@@ -105,3 +105,11 @@ def test_other_rows_than_the_fitted_ones_and_other_models_are_refused():
     ]:
         with pytest.raises(InputError, match=message):
             oob_importance(*arguments)
+
+
+def test_rows_in_another_order_are_refused_if_values_are_missing():
+    X, y = table(rows=200, missing=0.3)
+    forest = ensemble.RandomForestRegressor(10, random_state=0).fit(X, y)
+    assert oob_importance(forest, X, y, random_state=0).importance.argmax() == 0
+    with pytest.raises(InputError, match="not fitted on this X"):
+        oob_importance(forest, X[::-1], y[::-1])

@@ -237,3 +237,31 @@ def test_what_cannot_be_explained_says_why():
             shap_values(*arguments)
     with pytest.raises(NotFittedError):
         shap_values(Ridge(), X)
+
+
+def named_table():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(200, 3)), columns=["first one", "b", "c"])
+    return X, 3 * X["first one"] + X.b + 2 * random.normal(size=200)
+
+
+def test_lightgbm_s_columns_are_found_by_name():
+    X, y = named_table()
+    model = lightgbm.LGBMRegressor(n_estimators=3, verbose=-1, n_jobs=1).fit(X, y)
+    theirs = model.predict(X, pred_contrib=True)[:, :-1]
+    for each in (model, model.booster_):
+        np.testing.assert_allclose(shap_values(each, X.iloc[:, ::-1]), theirs[:, ::-1], atol=1e-12)
+
+
+def test_an_xgboost_booster_is_explained_up_to_its_best_round():
+    X, y = named_table()
+    training, validation = xgboost.DMatrix(X[:100], y[:100]), xgboost.DMatrix(X[100:], y[100:])
+    booster = xgboost.train({"nthread": 1}, training, 50, evals=[(validation, "v")], early_stopping_rounds=3)
+    assert booster.best_iteration + 1 < booster.num_boosted_rounds()
+    np.testing.assert_allclose(shap_values(booster, X), shap.TreeExplainer(booster).shap_values(X), atol=1e-4)
+
+
+def test_one_row_of_a_linear_model_needs_a_background():
+    X, y = named_table()
+    with pytest.raises(InputError, match="Pass those as `background`"):
+        shap_values(Ridge().fit(X, y), X[:1])

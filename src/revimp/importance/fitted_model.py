@@ -41,9 +41,9 @@ def behind_encoders(estimator: Any, table: InputTable) -> tuple[Any, Any, np.nda
     if source is not None:
         return model, data, source
     if not is_pipeline(model):
-        moved, width = fitted_columns(model, data), _fitted_width(model)
+        moved, width = _places_by_name(model, data), _fitted_width(model)
         if moved is not None and moved.min() >= 0:
-            return model, data[list(model.feature_names_in_)], moved
+            return model, data[[data.columns[place] for place in moved.tolist()]], moved
         if width not in (None, table.width):
             raise InputError(f"The table has {table.width:,} columns, but the model was fitted on {width:,}.")
     return model, data, np.arange(table.width)
@@ -56,6 +56,16 @@ def is_pipeline(model: Any) -> bool:
 def model_name(model: Any) -> str:
     """The name of its class, or of the class that it adapts."""
     return type(getattr(model, "model", model)).__name__
+
+
+def _places_by_name(model: Any, data: Any) -> np.ndarray | None:
+    """As `fitted_columns`, for LightGBM too. It writes `_` for a space, and would take any columns as they come."""
+    booster: Any = getattr(model, "booster_", getattr(model, "model", None))
+    labels = as_table(data).labels
+    if labels is None or not hasattr(booster, "feature_name"):
+        return fitted_columns(model, data)
+    place = {str(label).replace(" ", "_"): position for position, label in enumerate(labels)}
+    return np.array([place.get(name, -1) for name in booster.feature_name()])
 
 
 def _fitted_width(model: Any) -> int | None:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import sklearn
 
 from revimp.errors import InputError
 from revimp.importance import private
@@ -20,7 +21,12 @@ from revimp.importance.shuffle.tables import library
 from revimp.importance.unsupported import Unsupported
 
 _KINDS = [kind + task for kind in ("RandomForest", "ExtraTrees", "Bagging") for task in ("Classifier", "Regressor")]
-_AS_FITTED = "Pass the rows that it was fitted on, all of them and in the same order."
+_AS_FITTED = (
+    "Pass the rows that it was fitted on, all of them and in the same order. If a pipeline resamples them or has a "
+    "TargetEncoder, only the forest itself can be measured, on what those steps gave it."
+)
+# Older releases send some rows with missing values another way than they did while fitting.
+_MISSING_ROWS_STRAY = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9)
 _OTHER_WAY = "Use permutation_importance on held-out rows (in a study, `kind: shuffle`)."
 
 
@@ -99,23 +105,32 @@ class ScikitLearnBags:
         return part.estimators_samples_
 
     def check(self, X: np.ndarray, y: np.ndarray) -> None:
-        """Raise unless the first tree sends rows where scikit-learn does, and its leaves could come from X and y."""
+        """Raise unless the first tree's leaves could come from X and y."""
         if self.fitted_rows not in (None, len(X)):
             raise InputError(f"The forest was fitted on {self.fitted_rows:,} rows, not {len(X):,}. {_AS_FITTED}")
-        estimator, bags = self.model.estimators_[0], self.take(slice(0, 1), len(X))
-        sample = self._samples(slice(0, 1))[0]
-        leaves = bags.branches.leaves(0, X, sample)
-        own_columns = X[sample] if self.features is None else X[np.ix_(sample, self.features[0])]
+        trees, tolerated_x, tolerated_y = 1, 0.0, 0.0
+        if _MISSING_ROWS_STRAY and np.isnan(X).any():
+            # That spoils up to a tenth of the leaves, on average. Rows in another order spoil over a third.
+            trees, tolerated_x, tolerated_y = min(self.count, 10), 0.22, 0.5
+        wrong_x, wrong_y = np.mean([self._wrong_leaves(number, X, y) for number in range(trees)], axis=0)
+        if wrong_x > tolerated_x:
+            raise InputError(f"The forest was not fitted on this X. {_AS_FITTED}")
+        if wrong_y > tolerated_y:
+            raise InputError(f"The forest was not fitted on this y. {_AS_FITTED}")
+
+    def _wrong_leaves(self, number: int, X: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+        """The shares of one tree's leaves that get too few of its rows, and whose value does not suit their y."""
+        estimator, alone = self.model.estimators_[number], slice(number, number + 1)
+        branches, sample = self.take(alone, len(X)).branches, self._samples(alone)[0]
+        leaves = branches.leaves(0, X, sample)
+        own_columns = X[sample] if self.features is None else X[np.ix_(sample, self.features[number])]
         if not np.array_equal(leaves, estimator.apply(own_columns)):
             raise InputError(f"revimp does not read this {model_name(self.model)} as it predicts. {_OTHER_WAY}")
-        tree, is_leaf = estimator.tree_, bags.branches.nodes["is_leaf"]
+        tree = estimator.tree_
         distinct = np.bincount(leaves[np.unique(sample, return_index=True)[1]], minlength=tree.node_count)
-        # Some releases of scikit-learn send a few rows with missing values another way than they did while fitting.
-        tolerated = 0.5 if np.isnan(own_columns).any() else 0
-        if (distinct < tree.n_node_samples)[is_leaf].mean() > tolerated:  # the tree does not count rows of weight 0
-            raise InputError(f"The forest was not fitted on this X. {_AS_FITTED}")
-        if estimator.monotonic_cst is None and _misfits(estimator, leaves, y[sample]).mean() > tolerated:
-            raise InputError(f"The forest was not fitted on this y. {_AS_FITTED}")
+        too_few = distinct < tree.n_node_samples  # more may come, since the tree does not count rows of weight 0
+        wrong_y = _misfits(estimator, leaves, y[sample]).mean() if estimator.monotonic_cst is None else 0.0
+        return too_few[branches.nodes["is_leaf"]].mean(), wrong_y
 
 
 def _misfits(estimator: Any, leaves: np.ndarray, y: np.ndarray) -> np.ndarray:

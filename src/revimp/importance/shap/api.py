@@ -99,7 +99,7 @@ class ExplainedRows:
         self.names = or_numbered(column_labels(X, "X"), self.table.width)
         given = None if background is None else _like(self.table, input_table(background, "background"))
         rows = _cut(given or self.table, max_background)
-        estimator = fitted_estimator(model)
+        estimator = fitted_estimator(_up_to_best_iteration(model))
         with no_library_threads():
             self.explainer = Explainer(estimator, None if given is None else rows, rows, thread_count(n_jobs))
 
@@ -122,6 +122,13 @@ class ExplainedRows:
         if self.explainer.classes is None:
             return [f"output_{number}" for number in range(outputs)]
         return [f"class_{label}" for label in self.explainer.classes]
+
+
+def _up_to_best_iteration(model: Any) -> Any:
+    """After early stopping an XGBoost booster predicts with all its trees, but shap stops at its best round."""
+    if hasattr(model, "num_boosted_rounds") and hasattr(model, "best_iteration"):
+        return model[: model.best_iteration + 1]
+    return model
 
 
 def _like(table: InputTable, background: InputTable) -> InputTable:

@@ -37,6 +37,8 @@ class Explainer:
         family = vetting.family_of(self.model)
         if family is None or not (family == "linear" or family.endswith("_trees")):
             raise InputError(_no_exact_values(self.model))
+        if family == "linear" and background is None and rows.rows == 1:
+            raise InputError("A linear model's SHAP values compare a row with others. Pass those as `background`.")
         self.options = {"num_threads": 1} if family == "lightgbm_trees" else {}  # for its own predictions
         self.method: LinearShap | TreeShap
         # A forest's raw prediction is the sum over its trees, but its values are those of their mean.
