@@ -1,5 +1,6 @@
 """Each family of models, against the plain script that a study stands for."""
 
+import lightgbm
 import numpy as np
 import pytest
 import xgboost
@@ -11,7 +12,7 @@ from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, train_test_split
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVR
 
 from revimp.errors import InputError
@@ -193,3 +194,68 @@ def test_least_squares_on_two_classes_says_so(analyse):
     coding, method = analyse.runner.notes["r"]
     assert "1 where it is 'Yes'" in coding
     assert "least squares" in method
+
+
+WHOLE = {"split": {"kind": "none"}}
+GAIN = {"gain": {"kind": "model_importance", "measure": "gain"}}
+
+
+@pytest.mark.parametrize(("kind", "objective"), [("lightgbm", "regression"), ("xgboost", "reg:squarederror")])
+def test_a_regression_objective_keeps_the_units_of_a_target_with_two_values(analyse, kind, objective):
+    models = {"m": {"kind": kind, "params": {"n_estimators": 2, "objective": objective}}}
+    analyses = {"rmse": {"kind": "score", "metric": "rmse"}}
+    small, large = (
+        analyse(FRAME.assign(y=step * (Y > 1)), WHOLE, models=models, analyses=analyses, seeds={"source": 1})["rmse"]
+        for step in (1, 8)
+    )
+    assert large.median == pytest.approx(8 * small.median, rel=1e-3)
+
+
+def test_a_multiclass_objective_makes_numbers_classes(analyse):
+    y = np.digitize(Y, np.quantile(Y, [0.2, 0.7]))
+    models = {
+        "l": {"kind": "lightgbm", "params": {"n_estimators": 2, "objective": "multiclass", "class_weight": {"1": 5}}},
+        "x": {"kind": "xgboost", "params": {"nrounds": 2, "objective": "multi:softprob", "num_class": 3}},
+    }
+    analyses = {name: GAIN["gain"] | {"model": name} for name in models}
+    found = analyse(FRAME.assign(y=y + 1), WHOLE, models=models, analyses=analyses, seeds={"source": 1})
+    theirs = lightgbm.LGBMClassifier(n_estimators=2, class_weight={0: 5}, importance_type="gain", verbose=-1, n_jobs=1)
+    assert found["l[a]"].median == pytest.approx(theirs.fit(X, y).feature_importances_[0])
+    booster = xgboost.XGBClassifier(n_estimators=2, n_jobs=1).fit(X, y).get_booster()
+    assert found["x[a]"].median == pytest.approx(booster.get_score(importance_type="total_gain")["f0"])
+
+
+@pytest.mark.parametrize(
+    ("family", "measure", "message"),
+    [
+        ({"kind": "lightgbm", "params": {"early_stopping_rounds": 5}}, "gain", "needs validation rows"),
+        ({"kind": "xgboost", "params": {"early_stopping_rounds": 5}}, "gain", "needs validation rows"),
+        ({"kind": "lightgbm", "params": {"num_class": 4}}, "gain", "the target has 2 classes"),
+        ({"kind": "xgboost", "params": {"booster": "gblinear"}}, "split_count", "has no `split_count`"),
+        (
+            model("sklearn.multiclass.OneVsRestClassifier", estimator={"path": "sklearn.tree.ExtraTreeClassifier"})[
+                "m"
+            ],
+            "impurity_sum",
+            "has no `impurity_sum`",
+        ),
+    ],
+)
+def test_what_a_model_cannot_do_is_refused(analyse, family, measure, message):
+    analyses = {"a": {"kind": "model_importance", "measure": measure}}
+    with pytest.raises(InputError, match=message):
+        analyse(FRAME.assign(y=Y > 1), models={"m": family}, analyses=analyses)
+
+
+def test_parameters_take_tuples_and_the_labels_of_classes(analyse):
+    y = Y > 3
+    models = pipeline(
+        declared("imblearn.over_sampling.SMOTE", sampling_strategy={"true": 300}),
+        declared("sklearn.preprocessing.MinMaxScaler", feature_range=[-1, 1]),
+        declared("sklearn.linear_model.LogisticRegression"),
+        path="imblearn.pipeline.Pipeline",
+    )
+    found = analyse(FRAME.assign(y=y), WHOLE, models=models, analyses=COEFFICIENTS, seeds={"source": 7})
+    sampler = SMOTE(sampling_strategy={1: 300}, random_state=7)
+    theirs = make_pipeline(sampler, MinMaxScaler((-1, 1)), LogisticRegression()).fit(X, 1 * y)
+    assert found["c[a]"].median == pytest.approx(theirs[-1].coef_[0, 0])

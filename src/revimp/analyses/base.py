@@ -158,9 +158,13 @@ class OnModel(Analysis):
         folds = [self.on_fold(fitted, context) for fitted in context.fits]
         if len(folds) == 1:
             return folds[0]
-        # An input that a fold lacks, such as a rare level, has no importance there.
-        parts = dict.fromkeys(part for fold in folds for part in fold)
-        means = {part: float(np.mean([fold.get(part, 0.0) for fold in folds])) for part in parts}
-        if ("", None) in parts:
+        means = mean_over_folds(folds)
+        if ("", None) in means:
             means["std", None] = float(np.std([fold["", None] for fold in folds]))
         return means
+
+
+def mean_over_folds(folds: list[Values]) -> Values:
+    """An input that a fold lacks, such as a rare level, has no importance there."""
+    parts = dict.fromkeys(part for fold in folds for part in fold)
+    return {part: float(np.mean([fold.get(part, 0.0) for fold in folds])) for part in parts}

@@ -1,7 +1,7 @@
 """What every family of models says about itself."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, JsonValue, field_validator
 
@@ -87,7 +87,8 @@ class EitherTask(WithParams):
     """A family that has both a classifier and a regressor."""
 
     task: Literal["classification", "regression"] | None = Field(
-        None, description="By default classification where the target is text or has two values."
+        None,
+        description="By default classification where the target is text or has two values, or as an `objective` says.",
     )
 
     def classifies(self, fold: "Fold") -> bool:
@@ -100,3 +101,30 @@ class EitherTask(WithParams):
     def path_for(self, start: str, fold: "Fold") -> str:
         """The import path of the class for the task, from the part that both classes share."""
         return start + ("Classifier" if self.classifies(fold) else "Regressor")
+
+
+class Boosting(EitherTask):
+    """A family whose `objective`, if it is given, says what the task is."""
+
+    def objective_classifies(self) -> bool | None:
+        """None if there is no objective, or it suits both tasks."""
+        raise NotImplementedError
+
+    def classifies(self, fold: "Fold") -> bool:
+        by_objective = self.objective_classifies()
+        if self.task or by_objective is None or fold.classes.dtype.kind not in "iuf":
+            return super().classifies(fold)
+        return by_objective
+
+    def check_settings(self, settings: dict[str, Any], fold: "Fold") -> None:
+        """`settings` have the library's main names."""
+        if settings.get("early_stopping_round") or settings.get("early_stopping_rounds"):
+            raise InputError(
+                "early stopping needs validation rows, which a study's model does not get. Give the number of rounds "
+                "at which the source stopped, or run its code with an analysis of `kind: script`."
+            )
+        if settings.get("num_class", 1) not in (1, len(fold.classes)):
+            raise InputError(
+                f"`num_class` is {settings['num_class']}, but the target has {len(fold.classes):,} classes. "
+                "Leave it out: they are counted, whatever their labels."
+            )

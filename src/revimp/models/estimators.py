@@ -59,6 +59,9 @@ class Builder:
     def _build(self, kind: Any, path: str, params: Mapping[str, Any]) -> Any:
         params = {key: self._value(value, key) for key, value in params.items()}
         named = inspect.signature(kind).parameters
+        for key in params.keys() & named.keys():
+            if isinstance(params[key], list) and isinstance(named[key].default, tuple):  # YAML has no tuples
+                params[key] = tuple(params[key])
         is_estimator = hasattr(kind, "set_params")
         try:
             made = kind(**{key: value for key, value in params.items() if key in named or not is_estimator})
@@ -84,8 +87,8 @@ class Builder:
                 return found
             return self._build(found, value["path"], value.get("params", {}))
         if isinstance(value, dict):
-            if key.endswith("class_weight"):
-                return {self._class_number(label): weight for label, weight in value.items()}
+            if key.endswith(("class_weight", "sampling_strategy")):
+                return self.by_class_number(value, key)
             return {name: self._value(child, name) for name, child in value.items()}
         if isinstance(value, list):
             children = [self._value(child, key) for child in value]
@@ -93,11 +96,15 @@ class Builder:
             return tuple(children) if is_named_step and isinstance(value[0], str) else children
         return value
 
-    def _class_number(self, label: str) -> int:
-        labels = [f"{each:g}" if isinstance(each, float) else str(each) for each in self.classes]
-        if label not in labels:
-            raise InputError(f"`class_weight` names {label!r}, which is no class. {suggest(label, labels)}")
-        return labels.index(label)
+    def by_class_number(self, by_label: Mapping[str, Any], key: str) -> dict[int, Any]:
+        """The parameter `key` with the numbers that models know the classes by, in place of their labels."""
+        labels = [f"{each:.15g}" if isinstance(each, float) else str(each) for each in self.classes]
+        numbers = {label: number for number, label in enumerate(labels)}
+        numbers = {label.lower(): numbers[label] for label in ("False", "True") if label in numbers} | numbers
+        for label in by_label:
+            if label not in numbers:
+                raise InputError(f"`{key}` names {label!r}, which is no class. {suggest(label, labels)}")
+        return {numbers[label]: value for label, value in by_label.items()}
 
 
 def _refuse_unknown(params: Mapping[str, Any], known: Mapping[str, Any], path: str) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class ChosenParameters(OnModel):
     """What a search chose: `a[C]` for a number; else `a[kernel=rbf]`, 1 if that value won and 0 if not.
 
-    `a.score` is the search's own score of its choice.
+    A number that the winner does not have, such as a linear kernel's `gamma`, is 0. `a.score` is the winner's score.
     """
 
     kind: Literal["chosen_parameters"]
@@ -31,8 +31,7 @@ class ChosenParameters(OnModel):
         for name in dict.fromkeys(name for candidate in candidates for name in candidate):
             tried = [candidate[name] for candidate in candidates if name in candidate]
             if all(isinstance(value, Real) for value in tried):
-                if name in search.best_params_:
-                    values["", name] = float(search.best_params_[name])
+                values["", name] = float(search.best_params_.get(name, 0))
                 continue
             winner = _label(search.best_params_[name]) if name in search.best_params_ else None
             values |= {("", f"{name}={label}"): float(label == winner) for label in map(_label, tried)}

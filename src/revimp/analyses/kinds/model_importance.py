@@ -45,9 +45,9 @@ def own_importance(estimator: Any, measure: str, inputs: int) -> np.ndarray:
     booster = getattr(estimator, "booster_", estimator)
     if hasattr(booster, "feature_importance"):
         importances = _of_lightgbm(booster, measure, inputs)
-    elif hasattr(estimator, "get_booster") and measure != "coefficient":
+    elif hasattr(estimator, "get_booster") and estimator.booster != "gblinear":
         importances = _of_xgboost(estimator.get_booster(), measure, inputs)
-    elif measure == "impurity":
+    elif measure == "impurity" and not hasattr(estimator, "get_booster"):
         importances = getattr(estimator, "feature_importances_", None)
     elif measure == "coefficient":
         coefficients = np.ravel(getattr(estimator, "coef_", ()))
@@ -104,7 +104,10 @@ def _of_trees(estimator: Any, measure: str, inputs: int) -> np.ndarray | None:
         return None
     if hasattr(estimator, "impurity_sums_"):
         return estimator.impurity_sums_ if measure == "impurity_sum" else estimator.split_counts_
-    members = np.ravel(np.array(getattr(estimator, "estimators_", [estimator]), dtype=object))
+    members = [estimator]
+    # A voting or one-against-the-rest model has `estimators_` too, but no such measure.
+    if hasattr(estimator, "n_estimators") and hasattr(estimator, "estimators_"):
+        members = list(np.array(estimator.estimators_, dtype=object).flat)
     if not all(hasattr(member, "tree_") for member in members):
         return None
     # A bagged tree may see only some of the columns.

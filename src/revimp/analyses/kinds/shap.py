@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from revimp.analyses.base import OnModel, Ranking
+from revimp.analyses.base import OnModel, Ranking, mean_over_folds
 from revimp.analyses.class_labels import class_label
 from revimp.analyses.context import Context
 from revimp.analyses.effects import Effects, effect_pictures
@@ -36,9 +36,7 @@ class Shap(OnModel, Ranking):
     def run(self, context: Context) -> Values:
         effects = Effects(context.table) if self.effects else None
         folds = [self._mean_sizes(fitted, effects) for fitted in context.fits]
-        # An input that a fold lacks, such as a rare level, has no importance there.
-        parts = dict.fromkeys(part for fold in folds for part in fold)
-        means = {part: float(np.mean([fold.get(part, 0.0) for fold in folds])) for part in parts}
+        means = mean_over_folds(folds)
         return means | effects.values(means) if effects else means
 
     def _mean_sizes(self, fitted: "Fitted", effects: Effects | None) -> Values:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from revimp.files import replacing
-from revimp.models.base import EitherTask
+from revimp.models.base import Boosting
 from revimp.models.estimators import Builder
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _NATIVE_NAMES = {
 }
 
 
-class XGBoost(EitherTask):
+class XGBoost(Boosting):
     """XGBoost, from the package's `xgboost` extra. R's names, such as `nrounds` and `eta`, work too."""
 
     kind: Literal["xgboost"]
@@ -37,8 +37,16 @@ class XGBoost(EitherTask):
         if levels:
             types = ["c" if column in levels else "q" for column in range(X["test"].shape[1])]
             params |= {"enable_categorical": True, "feature_types": types}
-        params |= {_NATIVE_NAMES.get(key, key): value for key, value in self.params.items()}
+        params |= {_NATIVE_NAMES.get(key, key.replace(".", "_")): value for key, value in self.params.items()}
+        self.check_settings(params, fold)
+        params.pop("num_class", None)  # its classifier counts them
         return fit_estimator(Builder(seed).estimator(self.path_for("xgboost.XGB", fold), params), fold, X)
+
+    def objective_classifies(self) -> bool | None:
+        objective = self.params.get("objective")
+        if objective in (None, "binary:logistic", "reg:logistic"):  # these take two classes, or shares
+            return None
+        return str(objective).startswith(("binary:", "multi:"))
 
     @property
     def implementation(self) -> str:
