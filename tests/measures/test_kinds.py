@@ -37,7 +37,7 @@ def medians(quantities, name, items="abc"):
     return np.array([quantities[f"{name}[{item}]"].median for item in items])
 
 
-def test_shap_of_several_classes(once):
+def test_shap_of_several_classes(once, analyse):
     analyses = {"s": {"kind": "shap"}, "t": {"kind": "shap", "background": "training", "classes": "sum"}}
     found = once(FRAME.assign(y=CLASSES), FOREST, **analyses)
     forest = RandomForestClassifier(5, random_state=3).fit(X, CLASSES)
@@ -47,6 +47,15 @@ def test_shap_of_several_classes(once):
     np.testing.assert_allclose(medians(found, "s.effect", ["b:mid at 2"]), values[X[:, 1] == 2, 1, 2].mean())
     values = shap.TreeExplainer(forest, X).shap_values(X)
     np.testing.assert_allclose(medians(found, "t"), np.abs(values).mean(axis=0).sum(axis=1), rtol=1e-5)
+    own = {statistic: families(found)[f"s.{statistic}".rstrip(".")] for statistic in ("", "class", "effect")}
+    pictures = analyse.runner.spec.analyses["s"].figures("s", own, {})
+    assert "s: the effect of a on the class low" in [picture.title for picture in pictures]
+
+
+def test_shap_says_which_of_two_classes_its_effects_are_on(once, analyse):
+    found = once(FRAME.assign(y=np.where(Y > -1, "bad", "good")), FOREST, s={"kind": "shap"})
+    assert found["s.effect[b at 2]"].median > 0
+    assert any("for the class 'good'" in note for note in analyse.runner.notes["s"])
 
 
 def test_shap_over_folds_and_its_pictures(analyse):

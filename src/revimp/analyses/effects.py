@@ -120,8 +120,12 @@ def effect_pictures(title: str, families: Mapping[str, Quantities]) -> list[Pict
             points = dict(sorted(points.items(), key=lambda point: float(point[0])))
             x = [float(name) for name in points]
         low, middle, high = np.transpose(list(points.values()))
-        svg = charts.curve(x, middle, low=low, high=high, x_label=curve, rule=0)
-        pictures.append(Picture(f"{title}: the effect of {curve}", "" if pictures else _KEY, svg))
+        name = subject = curve
+        if "class" in families:  # the input's name and the class's may both hold a colon
+            name = max((each for each in families[""] if curve.startswith(f"{each}:")), key=len)
+            subject = f"{name} on the class {curve[len(name) + 1 :]}"
+        svg = charts.curve(x, middle, low=low, high=high, x_label=name, rule=0)
+        pictures.append(Picture(f"{title}: the effect of {subject}", "" if pictures else _KEY, svg))
     return pictures
 
 

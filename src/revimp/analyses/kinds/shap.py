@@ -35,11 +35,11 @@ class Shap(OnModel, Ranking):
 
     def run(self, context: Context) -> Values:
         effects = Effects(context.table) if self.effects else None
-        folds = [self._mean_sizes(fitted, effects) for fitted in context.fits]
+        folds = [self._mean_sizes(fitted, effects, context) for fitted in context.fits]
         means = mean_over_folds(folds)
         return means | effects.values(means) if effects else means
 
-    def _mean_sizes(self, fitted: "Fitted", effects: Effects | None) -> Values:
+    def _mean_sizes(self, fitted: "Fitted", effects: Effects | None, context: Context) -> Values:
         from revimp.importance.shap.api import ExplainedRows
 
         X, row_numbers = _rows(fitted, self.rows)
@@ -48,9 +48,11 @@ class Shap(OnModel, Ranking):
         group_of = {name: number for number, names in enumerate(groups.values()) for name in names}
         explained = ExplainedRows(fitted.estimator, X, background, self.max_background, n_jobs=1)
         numbers = explained.explainer.classes
-        labels = (
-            [] if numbers is None or len(numbers) == 2 else [class_label(fitted.fold.classes[each]) for each in numbers]
-        )
+        labels = [] if numbers is None else [class_label(fitted.fold.classes[each]) for each in numbers]
+        if len(labels) == 2:
+            if effects:
+                context.note(f"A SHAP value above 0 speaks for the class {labels[1]!r}, and against {labels[0]!r}.")
+            labels = []
 
         sizes: Any = 0.0
         for rows, values in explained.blocks(progress=False):
