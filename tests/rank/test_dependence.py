@@ -75,6 +75,26 @@ def test_loose_clusters_without_a_label_are_cut_into_blocks(clusters, rng):
 def test_a_kept_label_is_ranked(clusters):
     frame = clusters.assign(cage=[f"cage {row // 10}" for row in ROWS]).sample(frac=1, random_state=0)
     assert split_of(frame, keep=["cage"]) == {}
+    assert split_of(frame.sort_index(), keep=["cage"]) == {}  # in blocks, no model would know a tested row's cage
+
+
+def test_the_headline_names_a_variable_that_was_taken_for_the_group(clusters):
+    frame = clusters.assign(job=[f"job {row // 10}" for row in ROWS])
+    assert "The target differs by 'job'" in rank_table(frame, "y", repeats=2).headline
+    assert "'job'" not in rank_table(frame, "y", repeats=2, group="job").headline
+
+
+@pytest.mark.parametrize("size", [5, 30])
+def test_a_label_within_the_groups_is_left_out(table, size):
+    labels = {"code": ROWS // size, "model": 2 * (ROWS // size) + ROWS % 2, "colour": ROWS % 7}
+    frame = table.assign(maker=ROWS // size, **{name: [f"no. {n}" for n in each] for name, each in labels.items()})
+    plan = make_plan(RankOptions(None, "y", group="maker"), frame)
+    assert list(plan.inputs) == ["noise", "weak", "strong", "colour"]
+
+
+def test_a_steady_trend_is_no_leak_in_a_forecast(rng):
+    frame = pd.DataFrame({"day": ROWS, "people": ROWS**1.1, "a": rng.normal(size=300), "y": np.sin(ROWS / 30)})
+    assert "leak" not in {each.kind for each in make_plan(RankOptions(None, "y", time="day"), frame).findings}
 
 
 @pytest.mark.parametrize("by", [["y"], ["strong"], ["y", "strong"], ["sex", "y"], ["y", "sex", "strong"]])

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from revimp import InputError, cross_validated_importance, rank_table
+from revimp import InputError, cross_validated_importance, rank_table, read_table
 from revimp.rank.codes import find_codes
 from revimp.rank.correlated import correlated_sets
 from revimp.tables.prepare import PreparedTable
@@ -128,6 +128,31 @@ def test_the_positive_class_decides_the_direction_and_f1(classes):
     ranked = rank_table(frame, "y", metric="f1", positive="case")
     assert "probability of 'case' rises" in ranked.measured.directions["strong"].sentence("strong")
     assert "The positive class of f1 is 'case'." in repr(ranked)
+    assert "predicted probability of 'case'\n" in repr(ranked)
+
+
+def test_each_direction_names_its_class(table):
+    y = np.select([table["strong"] > 0.3, table["weak"] > 0], ["big", "mid"], "small")
+    lines = repr(rank_table(table.assign(y=y), "y", repeats=2)).splitlines()
+    assert any(line.startswith("strong") and line.endswith("probability of 'big': rises") for line in lines)
+
+
+def test_a_frame_keeps_the_meaning_of_its_columns(table, tmp_path):
+    months = pd.period_range("1990-01", periods=300, freq="M")
+    frame = table.assign(
+        day=pd.Series(months.strftime("%Y-%m-01")).mask(table.index == 5),
+        month=months,
+        diet=pd.Categorical(table.index % 4),
+        band=pd.cut(table["weak"], 3),
+    )
+    before = frame.copy()
+    plan = rank_table(frame, "y", time="day", repeats=2, save_study=tmp_path).plan
+    pd.testing.assert_frame_equal(frame, before)
+    saved = read_table(next(tmp_path.rglob("table.parquet")))
+    for each in (plan.source, saved):
+        assert each["day"][12] == each["month"][12] == pd.Timestamp("1991-01-01")
+        assert set(each["diet"]) == set("0123")
+        assert each["band"].nunique() == 3
 
 
 def test_a_file_without_a_header(revimp, table, tmp_path):

@@ -18,7 +18,7 @@ from revimp.importance.shuffle.group_level import column_values
 from revimp.importance.shuffle.intervals import ScoreInParts, score_in_parts
 from revimp.importance.shuffle.job import check_arguments, find_units, take_rows
 from revimp.importance.shuffle.refitting import Refitting
-from revimp.importance.shuffle.result import Importances
+from revimp.importance.shuffle.result import Importances, one_or_several
 from revimp.importance.shuffle.tables import InputTable, Unit, as_table
 from revimp.importance.threads import in_threads, no_library_threads, thread_count
 from revimp.progress import progress_bar
@@ -95,7 +95,7 @@ def drop_column_importance(
                     advance(1 / len(refitting.folds.splits) / (1 + len(units)))
             folds.append(compare_fold(names, scores[0], scores[1:]))
     results = {name: pool_drops(refitting.folds, [fold[name] for fold in folds]) for name in folds[0]}
-    return results.get(None, results)
+    return one_or_several(results)
 
 
 def _with_defaults(estimator: Any, seed: int, one_thread: bool) -> Any:

@@ -50,6 +50,14 @@ def keep_relatives_together(plan: RankPlan, identifiers: pd.DataFrame) -> bool:
         inputs, target = inputs[first], target[first]
     checks = RowChecks(inputs, target, plan.task is Task.CLASSIFICATION)
     found = checks.find(identifiers.loc[inputs.index], plan.request.keep)
+    if isinstance(found, SharedLabel) and found.column in plan.request.keep:
+        plan.tell(
+            Topic.DEPENDENT,
+            f"Rows with the same value of {found.column!r} are more alike than the other columns explain. To rank it, "
+            "they were spread over the folds: the ranking holds for further rows with these values, not for new ones.",
+            [found.column],
+        )
+        return False
     if isinstance(found, SharedLabel):
         _group_by_label(plan, found)
     elif isinstance(found, Neighbours):
@@ -66,6 +74,8 @@ def _group_by_label(plan: RankPlan, label: SharedLabel) -> None:
         reason = "Rows with the same stem belong together."
         step: dict[str, Any] = {"kind": "extract", "column": label.column, "into": name, "patterns": label.stem}
         plan.apply_first(step | {"reason": reason})
+    else:
+        plan.input_taken_for_group = name
     plan.split["group"] = name
     plan.tell(
         Topic.DEPENDENT,
@@ -109,6 +119,22 @@ def fold_by_time(plan: RankPlan) -> None:
     plan.tell(Topic.DEPENDENT if neighbours else Topic.NOTE, text, [name])
 
 
+def leave_out_labels_within_groups(plan: RankPlan) -> None:
+    """Text such as a car's model, under groups by maker, would get an importance of 0 however much it matters."""
+    if "group" not in plan.split:
+        return
+    groups = pd.Series(plan.groups)
+
+    def lies_within_groups(column: pd.Series) -> bool:
+        levels = pd.factorize(column, use_na_sentinel=False)[0]
+        return bool(groups.groupby(levels).nunique().max() == 1)
+
+    texts = {name: each for name, each in plan.inputs.items() if is_text(each) and name not in plan.request.keep}
+    if names := [name for name, column in texts.items() if lies_within_groups(column)]:
+        text = f"Left out, as no value occurs in two groups, so a model never knows a tested row's: {listed(names)}."
+        plan.leave_out(names, Topic.IDENTIFIER, text)
+
+
 def tell_of_few_groups(plan: RankPlan) -> None:
     """Columns that describe a group have as many observations as there are groups, however many rows those have."""
     groups = plan.groups if "group" in plan.split else None
@@ -116,11 +142,7 @@ def tell_of_few_groups(plan: RankPlan) -> None:
         return
     inputs, count = plan.inputs, groups.max() + 1
     fixed = describes_groups(as_table(inputs), [(at,) for at in range(inputs.shape[1])], groups)
-    names = inputs.columns[fixed].tolist()
-    aliases = [name for name in names if is_text(inputs[name]) and inputs[name].nunique() == count]
-    if aliases := [name for name in aliases if name not in plan.request.keep]:
-        plan.leave_out(aliases, Topic.IDENTIFIER, f"Left out as another name for the group: {listed(aliases)}.")
-    if names := [name for name in names if name not in aliases]:
+    if names := inputs.columns[fixed].tolist():
         if plan.request.conditional:
             outcome = "Given the others, such a column can hardly move inside a fold, so its importance is too low."
         else:

@@ -38,6 +38,6 @@ def _for_programs(ranking: RankedTable) -> dict[str, object]:
         "p_value": measured.p_value,
         "beats_chance": ranking.beats_chance,
         "headline": ranking.headline,
-        "directions": {name: direction.shape for name, direction in measured.directions.items()},
+        "directions": {name: {"of": each.outcome, "shape": each.shape} for name, each in measured.directions.items()},
         "findings": [vars(finding) for finding in ranking.findings],
     }

@@ -33,6 +33,7 @@ class RankPlan:
     findings: list[Finding] = field(default_factory=list)
     series: bool = False
     target_codes: list[float] = field(default_factory=list)
+    input_taken_for_group: str | None = None  # because the target differs by it
     task: Task = field(init=False)
     task_reason: str = field(init=False)
     learner: ChosenModel = field(init=False)

@@ -11,7 +11,13 @@ from revimp.errors import InputError, located
 from revimp.importance.named_metrics import describe_metric
 from revimp.rank.codes import find_codes
 from revimp.rank.findings import Topic, counted, listed
-from revimp.rank.folding import fold_by_time, keep_copies_together, keep_relatives_together, tell_of_few_groups
+from revimp.rank.folding import (
+    fold_by_time,
+    keep_copies_together,
+    keep_relatives_together,
+    leave_out_labels_within_groups,
+    tell_of_few_groups,
+)
 from revimp.rank.leaks import Leak, find_leaks
 from revimp.rank.learners import choose_learner, task_of_model
 from revimp.rank.plan import EXTREME, RankPlan
@@ -52,12 +58,14 @@ def make_plan(request: RankOptions, frame: Any = None) -> RankPlan:
         _leave_out_copies(plan, leaks)
         if request.time:
             fold_by_time(plan)
+            leaks = {name: leak for name, leak in leaks.items() if not _only_tells_the_time(plan, name)}
         elif keep_relatives_together(plan, identifiers):
             _drop_rare_classes(plan, 2)
             leaks = {name: leak for name, leak in leaks.items() if _still_suspect(plan, name)}
+        leave_out_labels_within_groups(plan)
+        _require_inputs(plan)
         _tell_of_suspects(plan, leaks)
         tell_of_few_groups(plan)
-        _require_inputs(plan)
         inputs = plan.inputs
         levels = max(inputs.select_dtypes(exclude=["number", "datetime"]).nunique(), default=1)
         plan.learner = choose_learner(request.model, plan.task, len(inputs), inputs.shape[1], levels)
@@ -216,12 +224,18 @@ def _still_suspect(plan: RankPlan, name: str) -> bool:
     """A column that only tells which rows are relatives seems to predict the target, until they are kept together."""
     if name not in plan.inputs:
         return False
-    column, groups = plan.frame[name], plan.groups
     if plan.series:
-        in_order = column.iloc[np.argsort(np.asarray(plan.places_in_series), kind="stable")]
-        return not (in_order.is_monotonic_increasing or in_order.is_monotonic_decreasing)
-    once = ~pd.Index(groups).duplicated()
-    return bool(find_leaks(column[once].to_frame(), plan.target[once], plan.task, None))
+        return not _only_tells_the_time(plan, name)
+    once = ~pd.Index(plan.groups).duplicated()
+    return bool(find_leaks(plan.frame.loc[once, [name]], plan.target[once], plan.task, None))
+
+
+def _only_tells_the_time(plan: RankPlan, name: str) -> bool:
+    """Whether the column moves one way throughout a series, as a population may."""
+    if not plan.series or name not in plan.frame:
+        return False
+    in_order = plan.frame[name].iloc[np.argsort(np.asarray(plan.places_in_series), kind="stable")]
+    return bool(in_order.is_monotonic_increasing or in_order.is_monotonic_decreasing)
 
 
 def _tell_of_suspects(plan: RankPlan, leaks: dict[str, Leak]) -> None:

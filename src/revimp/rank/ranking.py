@@ -56,6 +56,8 @@ def rank_table(
         raise InputError(f"The task is 'classification' or 'regression', not {task!r}.")
     if not isinstance(model, str):
         raise InputError("The model is a name or an import path. For an estimator, use cross_validated_importance.")
+    if repeats is not None and repeats < 1:
+        raise InputError(f"repeats must be at least 1, not {repeats}.")
     request = RankOptions(
         file,
         str(target),

@@ -71,12 +71,16 @@ class RankedTable:
 
     @property
     def headline(self) -> str:
-        plan = self.plan
-        if not plan.target_codes:
-            return self._verdict()
-        codes = joined([f"{code:g}" for code in plan.target_codes])
-        share = plan.source[plan.request.target].isin(plan.target_codes).mean()
-        return f"The target is {codes} in {share:.0%} of the rows, which was taken to mean missing. {self._verdict()}"
+        plan, sentences = self.plan, []
+        if plan.target_codes:
+            codes = joined([f"{code:g}" for code in plan.target_codes])
+            share = plan.source[plan.request.target].isin(plan.target_codes).mean()
+            sentences.append(f"The target is {codes} in {share:.0%} of the rows, which was taken to mean missing.")
+        sentences.append(self._verdict())
+        if plan.input_taken_for_group:
+            label = listed([plan.input_taken_for_group])
+            sentences.append(f"The target differs by {label}, which groups the rows and is ranked only with --keep.")
+        return " ".join(sentences)
 
     def _verdict(self) -> str:
         if not self.beats_chance and self._too_few_groups:
@@ -100,8 +104,10 @@ class RankedTable:
     def _too_few_groups(self) -> int:
         """Their number, if the model does much better than a guess, but the groups are too few to prove it."""
         groups = self.plan.groups
-        few = groups is not None and groups.max() + 1 < 2 * FOLDS and self.measured.explained > 0.25
-        return int(groups.max()) + 1 if groups is not None and few else 0
+        if groups is None or self.measured.explained <= 0.25:
+            return 0
+        count = int(groups.max()) + 1
+        return count if count < 2 * FOLDS else 0
 
     def _clear(self) -> list[str]:
         """Whatever has an interval above 0, the largest first. A set stands for its columns, unless one carries it."""
@@ -171,13 +177,22 @@ class RankedTable:
 
     def _top_rows(self) -> list[str]:
         columns, directions = self.measured.columns, self.measured.directions
-        rows = [("column", "importance", "95% interval", "prediction" if directions else "")]
+        shapes = {name: each.shape for name, each in directions.items()}
+        outcomes = {each.outcome for each in directions.values()}
+        if len(outcomes) > 1:  # each column is shown with the class that it moves most
+            heading = "direction"
+            shapes = {name: f"{each.outcome}: {each.shape}" for name, each in directions.items()}
+        else:
+            heading = _printable("".join(outcomes), 60)
+        rows = [("column", "importance", "95% interval", heading)]
         for name, value, low, high, _ in columns[:MOST_PRINTED].itertuples():
-            shown = name[:40] if name.isprintable() else repr(name[:40])
-            shape = directions[name].shape if name in directions else ""
-            rows.append((shown, figure(value), f"{figure(low)} to {figure(high)}", shape))
+            rows.append((_printable(name, 40), figure(value), f"{figure(low)} to {figure(high)}", shapes.get(name, "")))
         first, _, third, _ = (max(map(len, cells)) for cells in zip(*rows, strict=True))
         lines = [f"{name:{first}}  {value:>10}  {span:{third}}  {shape}".rstrip() for name, value, span, shape in rows]
         if len(columns) > MOST_PRINTED:
             lines.append(f"and {counted(len(columns) - MOST_PRINTED, 'more column')}")
         return lines
+
+
+def _printable(text: str, most: int) -> str:
+    return text[:most] if text.isprintable() else repr(text[:most])

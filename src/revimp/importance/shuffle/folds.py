@@ -6,6 +6,7 @@ from typing import Any
 from revimp.importance.shuffle.cross_validation import Shuffling
 from revimp.importance.shuffle.job import check_arguments, find_units
 from revimp.importance.shuffle.refitting import Refitting
+from revimp.importance.shuffle.result import one_or_several
 from revimp.progress import progress_bar
 
 
@@ -53,4 +54,4 @@ def cross_validated_importance(
             estimators.append(model.estimator)
             advance(1 / len(folds.splits))
     results = {name: folds.pool([fold[name] for fold in found], estimators=estimators) for name in found[0]}
-    return results.get(None, results)
+    return one_or_several(results)
