@@ -317,3 +317,9 @@ def test_print_takes_s4_methods(tmp_path):
         x <- print(new("Fit", size = 2))
     """
     assert once(script(tmp_path, {"a.R": code}, values={"x": "x"}))[0] == {"x": 2}
+
+
+def test_a_script_that_quits_is_quoted(tmp_path):
+    code = "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('data')\nparser.parse_args()"
+    with pytest.raises(InputError, match=r"(?s)line 4.*required: data.*under `arguments`"):
+        once(script(tmp_path, {"a.py": code}))

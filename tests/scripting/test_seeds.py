@@ -262,3 +262,16 @@ def test_a_library_that_draws_as_it_loads_leaves_the_script_repeatable(tmp_path,
     assert by_name(found.numbers) == {"x": random.Random(1).random()}
     unseeded = script(tmp_path, {"a.py": "import random\nx = [random.random(), __import__('drawing')][0]"})
     assert "line 2" in repeatable(unseeded).notes[-1]
+
+
+@needs_r
+def test_an_r_package_that_draws_as_it_loads_leaves_the_script_repeatable(tmp_path):
+    code = """
+        setHook(packageEvent("splines", "onLoad"), function(...) runif(1))
+        loaded <- lapply("splines", require, character.only = TRUE)
+        set.seed(1)
+        x <- runif(1)
+    """
+    found = repeatable(script(tmp_path, {"a.R": code}), try_seeds=False)
+    assert by_name(found.numbers) == {"x": pytest.approx(0.2655087)}
+    assert "line 1" in repeatable(script(tmp_path, {"a.R": "x <- c(runif(1), require(splines))"})).notes[-1]

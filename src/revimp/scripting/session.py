@@ -102,7 +102,9 @@ class Session:
             return ScriptRun(failure=f"{self._place()}\n{cause} {self._process.log_end()}")
         text = (self.scratch / "result.json").read_text(encoding="utf-8", errors="replace")
         result = json.loads(text.replace(f"{self.copy.path}/", ""))
-        failure = result["failure"] and explained(**result["failure"], language=self.code.language)
+        failure = result["failure"] and explained(
+            **result["failure"], language=self.code.language, printed=self._process.printed
+        )
         notes = list(dict.fromkeys([*self._notes, *result["notes"]]))
         return ScriptRun(dict(result["variables"]), result["prints"], notes, result["unseeded"], failure)
 

@@ -50,12 +50,12 @@ require_settings_used <- function(parsed) {
   }
 }
 
-# A statement that only loads a package or plots may draw without a seed, since no result rests on it.
+# A statement that only plots may draw without a seed, since no result rests on it.
 notice_draws <- function(statement) {
   if (drew_without_seed() && is.null(run$unseeded)) {
     names <- all.names(statement)
-    plots_or_loads <- any(grepl("plot|^(library|require|ggsave|points|lines)$", names))
-    if (!plots_or_loads || any(names %in% ASSIGNMENTS)) run$unseeded <- run$line
+    plots <- any(grepl("plot|^(ggsave|points|lines)$", names))
+    if (!plots || any(names %in% ASSIGNMENTS)) run$unseeded <- run$line
   }
 }
 

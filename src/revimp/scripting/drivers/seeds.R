@@ -85,7 +85,21 @@ after_load <- function(names) {
   }
 }
 
+# Some packages draw as they load, if only to pick a greeting.
+ignore_draws_of <- function(name) {
+  original <- get(name, baseenv())
+  rebind(name, place = baseenv(), function(...) {
+    drew <- drew_without_seed()
+    on.exit({
+      drew_without_seed()
+      seeds$drew <- drew
+    })
+    original(...)
+  })
+}
+
 watch_seeds <- function() {
+  for (name in c("loadNamespace", "attachNamespace")) ignore_draws_of(name)
   begin_with("set.seed", baseenv(), bquote(seed <- .(before_set_seed)(seed)))
   begin_with("RNGkind", baseenv(), bquote({
     .(before_change_of_kind)()

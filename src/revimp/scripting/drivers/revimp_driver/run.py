@@ -134,7 +134,8 @@ class Run:
 
     def failure(self, error: BaseException) -> dict[str, str]:
         """Its place is the innermost line of the script's own code."""
-        traceback.print_exception(type(error), error, error.__traceback__)
+        if not isinstance(error, SystemExit):
+            traceback.print_exception(type(error), error, error.__traceback__)
         own = [frame for frame in traceback.extract_tb(error.__traceback__) if is_own_file(frame.filename)]
         place = f"{own[-1].filename}, line {own[-1].lineno}: {own[-1].line}" if own else self.place
         return {"place": place, "message": f"{type(error).__name__}: {error}"}

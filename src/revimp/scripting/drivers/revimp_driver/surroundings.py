@@ -70,6 +70,7 @@ def spare_outside_files() -> None:
         return true_open(spared(file, writes=any(letter in mode for letter in "wa+")), mode, *arguments, **keywords)
 
     builtins.open = io.open = sparing_open  # type: ignore[assignment]
+    Path.open = sparing_open  # type: ignore[assignment]  # before Python 3.11 it goes its own way
 
 
 def keep_off_screen(matplotlib: Any) -> None:
