@@ -69,7 +69,7 @@ def spare_outside_files() -> None:
     def sparing_open(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
         return true_open(spared(file, writes=any(letter in mode for letter in "wa+")), mode, *arguments, **keywords)
 
-    builtins.open = io.open = sparing_open  # type: ignore[assignment]
+    builtins.open = io.open = sparing_open
     Path.open = sparing_open  # type: ignore[assignment]  # before Python 3.11 it goes its own way
 
 
