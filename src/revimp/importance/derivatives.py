@@ -10,7 +10,7 @@ import pandas as pd
 from revimp.errors import InputError
 from revimp.importance.gradients import prepare_passes
 from revimp.importance.labels import importance_frame
-from revimp.importance.network import Names, as_network
+from revimp.importance.network import InputNames, as_network
 from revimp.importance.numeric import as_floats, check_table, column_labels
 from revimp.importance.threads import map_in_threads
 
@@ -20,7 +20,7 @@ def partial_derivatives(
     X: Any,
     *,
     output: Hashable = None,
-    names: Names = None,
+    names: InputNames = None,
     biases: Any = None,
     activation: str | Sequence[str] | None = None,
     link: str | None = None,
@@ -49,7 +49,7 @@ def row_derivatives(
     X: Any,
     *,
     output: Hashable = None,
-    names: Names = None,
+    names: InputNames = None,
     biases: Any = None,
     activation: str | Sequence[str] | None = None,
     link: str | None = None,
@@ -79,7 +79,7 @@ def _squared_lengths(first: np.ndarray, gradient: np.ndarray) -> np.ndarray:
 
 
 def _differentiate(
-    network: Any, X: Any, output: Hashable, names: Names, *settings: Any
+    network: Any, X: Any, output: Hashable, names: InputNames, *settings: Any
 ) -> tuple[pd.Index, np.ndarray, list[slice], Callable[[slice], Iterator[np.ndarray]]]:
     """The inputs' names, the first matrix, the parts of X, and each part's blocks, which that matrix multiplies."""
     net = as_network(network, names)

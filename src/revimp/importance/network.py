@@ -12,7 +12,7 @@ from revimp.errors import InputError, suggest
 from revimp.importance.labels import as_labels, is_named, listed, matching, or_numbered, same_labels
 from revimp.importance.numeric import as_floats, check_table, column_labels, require_finite
 
-Names = Iterable[Hashable] | None
+InputNames = Iterable[Hashable] | None
 
 
 @dataclass
@@ -61,7 +61,7 @@ class Network:
         return [*self.weights[:-1], sign * self.weights[-1][:, position : position + 1]]
 
 
-def as_network(network: Any, names: Names = None, what: str = "network") -> Network:
+def as_network(network: Any, names: InputNames = None, what: str = "network") -> Network:
     """Check that the matrices chain, and line labelled ones up by their labels."""
     matrices = getattr(network, "coefs_", network)
     if not isinstance(matrices, list | tuple) or not matrices:

@@ -12,11 +12,11 @@ import pandas as pd
 
 from revimp.errors import InputError
 from revimp.importance.labels import as_labels, importance_frame, listed, matching, or_numbered, same_labels
-from revimp.importance.network import Names, Network, as_network
+from revimp.importance.network import InputNames, Network, as_network
 from revimp.importance.numeric import as_floats, as_vector
 
 
-def connection_weights(network: Any, *, output: Hashable = None, names: Names = None) -> pd.DataFrame:
+def connection_weights(network: Any, *, output: Hashable = None, names: InputNames = None) -> pd.DataFrame:
     """Σₕ wᵢₕ·vₕ: the sum, over all paths from input i to the output, of the product of the weights on the path.
 
     Olden and Jackson (2002). At any depth this is the matrix product W₁·W₂·…, sign kept.
@@ -26,7 +26,7 @@ def connection_weights(network: Any, *, output: Hashable = None, names: Names = 
 
 
 def modified_connection_weights(
-    network: Any, partial_correlations: Any, *, output: Hashable = None, names: Names = None
+    network: Any, partial_correlations: Any, *, output: Hashable = None, names: InputNames = None
 ) -> pd.DataFrame:
     """|rᵢ·Σₕ wᵢₕ·vₕ|, where rᵢ is the partial correlation of input i with the target. Ibrahim (2013).
 
@@ -53,7 +53,7 @@ def modified_connection_weights(
     return importance_frame(net.inputs, np.abs(values * _path_sums(net.toward(output))))
 
 
-def garson(network: Any, *, output: Hashable = None, names: Names = None) -> pd.DataFrame:
+def garson(network: Any, *, output: Hashable = None, names: InputNames = None) -> pd.DataFrame:
     """Σₕ |wᵢₕ·vₕ| / Σₖ |wₖₕ·vₕ|: each hidden unit has one vote, shared among the inputs. Garson (1991), Goh (1995).
 
     vₕ cancels, unless it is 0: a unit cut off from the output or from all inputs has no vote. In a deeper network
@@ -74,7 +74,9 @@ def garson(network: Any, *, output: Hashable = None, names: Names = None) -> pd.
     return importance_frame(net.inputs, np.asarray(votes))
 
 
-def most_squares(network: Any, initial: Any = None, *, output: Hashable = None, names: Names = None) -> pd.DataFrame:
+def most_squares(
+    network: Any, initial: Any = None, *, output: Hashable = None, names: InputNames = None
+) -> pd.DataFrame:
     """Σₕ (wᵢₕ − w⁰ᵢₕ)²: how far training moved the weights that leave input i. Ibrahim (2013).
 
     `initial` is the untrained network or its first matrix; by default, the weights that `fit_keeping_initial` kept.
@@ -91,7 +93,7 @@ def most_squares(network: Any, initial: Any = None, *, output: Hashable = None, 
     return importance_frame(net.inputs, squares)
 
 
-def weight_products(network: Any, *, output: Hashable = None, names: Names = None) -> pd.DataFrame:
+def weight_products(network: Any, *, output: Hashable = None, names: InputNames = None) -> pd.DataFrame:
     """wᵢₕ·vₕ for each input and unit of the first hidden layer. Rows sum to the Connection Weights.
 
     In a deeper network vₕ is the sum of the products along all paths from h to the output.

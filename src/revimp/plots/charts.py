@@ -14,7 +14,7 @@ MOST_POINTS = 400
 _FILLS = ["#6f9fd2", "#fbe0c6", "#4a5360", "white"]
 _AXIS_HEIGHT = 22
 
-Numbers = Sequence[float] | np.ndarray
+Coordinates = Sequence[float] | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -82,11 +82,11 @@ def distribution(values: np.ndarray, published: float) -> str:
 
 
 def curve(
-    x: Numbers | Sequence[str],
-    y: Numbers,
+    x: Coordinates | Sequence[str],
+    y: Coordinates,
     *,
-    low: Numbers | None = None,
-    high: Numbers | None = None,
+    low: Coordinates | None = None,
+    high: Coordinates | None = None,
     x_label: str = "",
     rule: float | None = None,
     joined: bool = True,

@@ -21,7 +21,7 @@ MOST_COLUMNS = 20
 MOST_TABLES_DRAWN = 20
 PAGE_CHARACTERS = 90  # what fits across A4 beside the labels of the rows
 
-Layout = dict[tuple[str, str], Judgement]
+PrintedLayout = dict[tuple[str, str], Judgement]
 """Cells by their row and column."""
 
 
@@ -91,11 +91,11 @@ def _needs_remark(judgement: Judgement) -> bool:
     return bool(unusual or judgement.claim.reason or judgement.changes not in (None, Consequence.SIZE))
 
 
-def _layout(judgements: Sequence[Judgement], quantities: Quantities) -> Layout:
+def _layout(judgements: Sequence[Judgement], quantities: Quantities) -> PrintedLayout:
     """Items are rows and families are columns; a single family of `a:b` items is a matrix. Empty if it is no grid."""
     numbers = [each for each in judgements if isinstance(each.claim.statement, Number | Bound) and each.analysis]
     keyed = [(quantities[each.claim.quantity].key, each) for each in numbers]
-    layout: Layout = {}
+    layout: PrintedLayout = {}
     for key, judgement in keyed:
         if key.item is not None:
             layout.setdefault((key.item, key.family), judgement)
@@ -106,7 +106,7 @@ def _layout(judgements: Sequence[Judgement], quantities: Quantities) -> Layout:
     return layout if is_grid else {}
 
 
-def _grids(layout: Layout) -> Iterator[TextTable]:
+def _grids(layout: PrintedLayout) -> Iterator[TextTable]:
     """A table that is wider than a printed page goes on below."""
 
     def cell(judgement: Judgement | None) -> Text:

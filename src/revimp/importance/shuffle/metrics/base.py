@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-Score = Callable[[np.ndarray], np.ndarray]
+ScoreFunction = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Metric(ABC):
     def score(self, response: np.ndarray) -> np.ndarray:
         """A score per repeat, higher being better."""
 
-    def tabulate(self, response: np.ndarray) -> tuple[np.ndarray, Score]:
+    def tabulate(self, response: np.ndarray) -> tuple[np.ndarray, ScoreFunction]:
         """Do once what can be done per prediction. The function scores any selection from the cells returned."""
         return response, self.score
 

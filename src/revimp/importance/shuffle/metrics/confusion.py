@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from revimp.importance.shuffle.metrics.base import Fused, Score, Target
+from revimp.importance.shuffle.metrics.base import Fused, ScoreFunction, Target
 
 PRECISION, RECALL, F1 = 0.0, 1.0, 0.5
 FEWEST_HITS = 5
@@ -22,7 +22,7 @@ class ClassRatio(Fused):
     def score(self, response: np.ndarray) -> np.ndarray:
         return self._from_cells(self._cells(response))
 
-    def tabulate(self, response: np.ndarray) -> tuple[np.ndarray, Score]:
+    def tabulate(self, response: np.ndarray) -> tuple[np.ndarray, ScoreFunction]:
         return self._cells(response), self._from_cells
 
     def _cells(self, response: np.ndarray) -> np.ndarray:

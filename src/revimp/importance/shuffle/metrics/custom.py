@@ -10,7 +10,7 @@ from sklearn.utils import Tags, TargetTags, get_tags
 
 from revimp.errors import InputError
 from revimp.importance.shuffle.job import ShuffleJob
-from revimp.importance.shuffle.metrics.base import Metric, Score
+from revimp.importance.shuffle.metrics.base import Metric, ScoreFunction
 from revimp.importance.shuffle.metrics.ranks import ranks_per_repeat, shared_ranks
 from revimp.importance.shuffle.models.predictor import Predictor
 
@@ -59,7 +59,7 @@ class Supplied(Metric):
         # A copy, because the function may write to it and other metrics read the same response.
         return self._call(response.copy() if self.labels is None else self.labels[response])
 
-    def tabulate(self, response: np.ndarray) -> tuple[np.ndarray, Score]:
+    def tabulate(self, response: np.ndarray) -> tuple[np.ndarray, ScoreFunction]:
         response = self._outputs(response)
         if self.rule.order_only:
             ranks = shared_ranks(response)

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from revimp.errors import InputError
-from revimp.importance.shuffle.metrics.base import Fused, Score, Target
+from revimp.importance.shuffle.metrics.base import Fused, ScoreFunction, Target
 
 
 class MeanLoss(Fused):
@@ -32,7 +32,7 @@ class MeanLoss(Fused):
     def score(self, response: np.ndarray) -> np.ndarray:
         return self._from_losses(self.losses(response))
 
-    def tabulate(self, response: np.ndarray) -> tuple[np.ndarray, Score]:
+    def tabulate(self, response: np.ndarray) -> tuple[np.ndarray, ScoreFunction]:
         return self.losses(response), self._from_losses
 
     def _from_losses(self, losses: np.ndarray) -> np.ndarray:

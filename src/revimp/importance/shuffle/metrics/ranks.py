@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from revimp.importance.shuffle.metrics.base import Fused, Score, Target
+from revimp.importance.shuffle.metrics.base import Fused, ScoreFunction, Target
 
 
 def ranks_per_repeat(values: np.ndarray) -> np.ndarray:
@@ -53,7 +53,7 @@ class RankMetric(Fused):
         """From each row's 2·rank + class, which is at most `top`."""
         return self.from_counts(*self._counts(cells, top))
 
-    def tabulate(self, response: np.ndarray) -> tuple[np.ndarray, Score]:
+    def tabulate(self, response: np.ndarray) -> tuple[np.ndarray, ScoreFunction]:
         if (ranks := shared_ranks(response[:, -1:])) is None:
             return response[:, -1:], self.score
         cells = self._cells(ranks)

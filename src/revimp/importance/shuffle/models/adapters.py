@@ -41,7 +41,7 @@ class Adapter(BaseEstimator):
         return own
 
 
-class Function(Adapter):
+class FunctionModel(Adapter):
     """Whatever the function returns goes to the metric, be it labels, probabilities or numbers."""
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -88,14 +88,14 @@ def as_estimator(model: Any, y: Any) -> Any:
         return None
     labelled = y is not None and type_of_target(y) in ("binary", "multiclass")
     classes = np.unique(np.asarray(y)) if labelled else None
-    return (ProbabilityModel if hasattr(model, "predict_proba") else Function)(model, classes)
+    return (ProbabilityModel if hasattr(model, "predict_proba") else FunctionModel)(model, classes)
 
 
-class ProbabilityModel(Function):
+class ProbabilityModel(FunctionModel):
     """An object with `predict` and `predict_proba` that is not an estimator."""
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return Function(self.model.predict_proba, self.classes).predict_proba(X)
+        return FunctionModel(self.model.predict_proba, self.classes).predict_proba(X)
 
 
 def _booster_library(model: Any) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from revimp.errors import InputError
-from revimp.importance.shuffle.models.adapters import Function
+from revimp.importance.shuffle.models.adapters import FunctionModel
 from revimp.importance.shuffle.models.predictor import (
     Format,
     Predictor,
@@ -41,7 +41,7 @@ def own_response(
         raise Unsupported(f"its {method} returns the shape {values.shape} for {data.shape[0]} rows")
     flat, values = values.ndim == 1, values.reshape(len(values), -1).T
     # A function's classes are only a guess from y: it may predict any number.
-    labels = classes if method == "predict" and not isinstance(estimator, Function) else None
+    labels = classes if method == "predict" and not isinstance(estimator, FunctionModel) else None
     if labels is not None:
         if (found := positions(values, labels)) is None:
             raise Unsupported("it predicts labels that are not in its classes_")

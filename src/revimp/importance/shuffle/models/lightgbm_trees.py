@@ -10,7 +10,7 @@ from revimp.importance import private
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models.adapters import Adapter
 from revimp.importance.shuffle.models.forest import ColumnReader, Forest, TreeModel, bit_positions, column_of
-from revimp.importance.shuffle.models.predictor import Link, Links, Unsupported, numbers
+from revimp.importance.shuffle.models.predictor import LinkFunction, Links, Unsupported, numbers
 from revimp.importance.shuffle.models.trees import Trees
 from revimp.importance.shuffle.tables import library
 
@@ -128,7 +128,7 @@ def _forest(text: str, outputs: int) -> tuple[Forest, set[int]]:
 def _links(header: str, rounds: int, model: Any) -> Links:
     name, *settings = header.partition("\nobjective=")[2].partition("\n")[0].split(" ")
     slope = next((float(each[8:]) for each in settings if each.startswith("sigmoid:")), 1.0)
-    output: Link
+    output: LinkFunction
     if name in ("binary", "multiclassova", "cross_entropy"):
         output = links.sigmoid
     elif name == "multiclass":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from revimp.importance.shuffle.models.predictor import Link, Links
+from revimp.importance.shuffle.models.predictor import LinkFunction, Links
 from revimp.importance.unsupported import Unsupported
 
 
@@ -55,7 +55,7 @@ def best_class(raw: np.ndarray, cut: float = 0.0) -> np.ndarray:
     return best
 
 
-def classifier(probability: Link | None, cut: float = 0.0) -> Links:
+def classifier(probability: LinkFunction | None, cut: float = 0.0) -> Links:
     links: Links = {"predict": lambda raw: best_class(raw, cut), "decision_function": identity}
     return links if probability is None else links | {"predict_proba": probability}
 

@@ -10,7 +10,7 @@ from revimp.importance.shuffle.jit import aligned, frozen
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models import mlp_kernels as kernels
 from revimp.importance.shuffle.models.linear import Sums
-from revimp.importance.shuffle.models.predictor import Link, Predictor, Swap, Unsupported, numbers
+from revimp.importance.shuffle.models.predictor import LinkFunction, Predictor, Swap, Unsupported, numbers
 from revimp.importance.shuffle.tables import Unit, key_of
 from revimp.importance.threads import spans
 
@@ -18,7 +18,7 @@ MOST_VALUES = 25_000_000
 # BLAS rounds the rows at the edge of a matrix differently, so it always gets this many: whole tiles of any kernel.
 CELLS = 768
 
-_ACTIVATIONS: dict[str, Link] = {
+_ACTIVATIONS: dict[str, LinkFunction] = {
     "identity": links.identity,
     "relu": lambda values: np.maximum(values, 0, out=values),
     "tanh": lambda values: np.tanh(values, out=values),

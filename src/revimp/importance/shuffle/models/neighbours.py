@@ -29,7 +29,7 @@ _KINDS = {
 }
 
 
-class Neighbours(Predictor):
+class NeighboursPredictor(Predictor):
     """Raw predictions are the mean of the neighbours' targets, or each class's share of their votes."""
 
     path = "neighbours"
@@ -106,7 +106,7 @@ class Neighbours(Predictor):
         return self._settled(means, self.table, unit, donors)
 
 
-def convert(model: Any, data: Any, threads: int) -> Neighbours:
+def convert(model: Any, data: Any, threads: int) -> NeighboursPredictor:
     if model.effective_metric_ not in _KINDS or model.metric_params or callable(model.weights):
         raise Unsupported("its distance is not the plain Euclidean or Manhattan one, or its weights are a function")
     if sparse.issparse(data) or model.n_neighbors >= min(model.n_samples_fit_, MOST_NEIGHBOURS):
@@ -114,4 +114,4 @@ def convert(model: Any, data: Any, threads: int) -> Neighbours:
     width = data.shape[1]
     if model.algorithm != "brute" and width <= 15 and model.n_samples_fit_ > 2_000 * 1.5**width:
         raise Unsupported("with so few columns its own search tree is faster")
-    return Neighbours(model, data, threads)
+    return NeighboursPredictor(model, data, threads)

@@ -19,8 +19,8 @@ from revimp.importance.unsupported import Unsupported
 if TYPE_CHECKING:
     from revimp.importance.shuffle.job import ShuffleJob
 
-Link = Callable[[np.ndarray], np.ndarray]
-Links = dict[str, Link]
+LinkFunction = Callable[[np.ndarray], np.ndarray]
+Links = dict[str, LinkFunction]
 
 METHODS = ("predict", "predict_proba", "decision_function")
 _BEHAVIOUR = frozenset((*METHODS, "transform"))

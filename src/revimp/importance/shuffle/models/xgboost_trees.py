@@ -11,11 +11,11 @@ from scipy.special import logit
 from revimp.importance.shuffle.models import links
 from revimp.importance.shuffle.models.adapters import Adapter
 from revimp.importance.shuffle.models.forest import ColumnReader, Forest, TreeModel, column_of, join_children
-from revimp.importance.shuffle.models.predictor import Link, Unsupported, numbers
+from revimp.importance.shuffle.models.predictor import LinkFunction, Unsupported, numbers
 from revimp.importance.shuffle.models.trees import Trees
 
 # For each objective: its link function, and the inverse that gives the starting score.
-_OBJECTIVES: dict[str, tuple[Link, Link]] = {
+_OBJECTIVES: dict[str, tuple[LinkFunction, LinkFunction]] = {
     **dict.fromkeys(["binary:logistic", "reg:logistic"], (links.sigmoid, logit)),
     **dict.fromkeys(["multi:softprob", "multi:softmax"], (links.softmax, links.identity)),
     **dict.fromkeys(["count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"], (np.exp, np.log)),
