@@ -92,8 +92,33 @@ def test_a_label_within_the_groups_is_left_out(table, size):
     assert list(plan.inputs) == ["noise", "weak", "strong", "colour"]
 
 
+def test_rows_that_differ_only_in_such_a_label_do_not_chain_the_groups(rng):
+    frame = pd.DataFrame(rng.normal(size=(300, 4)), columns=COLUMNS)
+    frame.iloc[1::3, :3] = frame.iloc[2::3, :3].to_numpy()
+    frame.iloc[::30, :3] = 0.5
+    frame = frame.assign(maker=ROWS // 30, model=[f"no. {row // 15}" for row in ROWS])
+    assert make_plan(RankOptions(None, "y", group="maker"), frame).groups.max() == 9
+
+
+def test_a_kept_subject_is_ranked_without_an_input_that_describes_it(rng):
+    frame = pd.DataFrame({"subject": ROWS // 10, "days": ROWS % 10})
+    frame["y"] = 3 * rng.normal(size=30)[ROWS // 10] + frame["days"] / 3 + rng.normal(size=300)
+    assert split_of(frame, keep=["subject"]) == {}
+    assert rank_table(frame, "y", keep="subject", repeats=2).headline.startswith(
+        "The model clearly relies on 'subject'"
+    )
+
+
+def test_the_headline_names_a_first_column_that_is_uncertain():
+    rng, site = np.random.default_rng(0), np.arange(500) % 5
+    frame = pd.DataFrame({"site": site, "height": np.array([1, 5, 2, 4, 3])[site], "x": rng.normal(size=500)})
+    frame["y"] = 3 * frame["height"] + frame["x"] + rng.normal(size=500)
+    assert rank_table(frame, "y", group="site").headline.endswith("though uncertain, is that of 'height'.")
+
+
 def test_a_steady_trend_is_no_leak_in_a_forecast(rng):
     frame = pd.DataFrame({"day": ROWS, "people": ROWS**1.1, "a": rng.normal(size=300), "y": np.sin(ROWS / 30)})
+    frame.loc[200:, "people"] -= 3  # a revision
     assert "leak" not in {each.kind for each in make_plan(RankOptions(None, "y", time="day"), frame).findings}
 
 

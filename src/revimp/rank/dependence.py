@@ -67,8 +67,8 @@ class RowChecks:
         return _scores(self.target, as_levels=self.classify)
 
     def find(self, identifiers: pd.DataFrame, keep: list[str]) -> SharedLabel | Neighbours | None:
-        """`identifiers` are columns that were left out as such. A label in `keep` is the last choice."""
-        labels = [found for each in self._labels(identifiers) if (found := self._shared_label(*each))]
+        """`identifiers` are columns that were left out as such. Those in `keep` are not taken for labels."""
+        labels = [found for each in self._labels(identifiers, keep) if (found := self._shared_label(*each))]
         dates = [name for name, column in self.inputs.select_dtypes("datetime").items() if not column.hasnans]
         in_order = (self.neighbours(name) for name in [None, *dates[:3]])
         neighbours = next(filter(None, in_order), None)
@@ -76,12 +76,11 @@ class RowChecks:
             labels = [each for each in labels if each.in_runs or each.correlation > 0.7 * neighbours.correlation]
         if not labels:
             return neighbours
-        labels = [each for each in labels if each.column not in keep] or labels
         return max(labels, key=lambda each: (len(self.target) / each.count - 1) * each.correlation)
 
-    def _labels(self, identifiers: pd.DataFrame) -> Iterator[tuple[str, str | None, pd.Series]]:
+    def _labels(self, identifiers: pd.DataFrame, keep: list[str]) -> Iterator[tuple[str, str | None, pd.Series]]:
         for name, column in self.inputs.items():
-            if named_as_measure(name):
+            if name in keep or named_as_measure(name):
                 continue
             if is_text(column) or (is_numeric_dtype(column) and is_whole(column.to_numpy())):
                 yield name, None, column

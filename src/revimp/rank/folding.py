@@ -7,11 +7,11 @@ import pandas as pd
 
 from revimp.importance.shuffle.group_level import FEWEST_GROUPS, describes_groups
 from revimp.importance.shuffle.tables import as_table
-from revimp.rank.dependence import Neighbours, RowChecks, SharedLabel
+from revimp.rank.dependence import FEWEST_LABELS, Neighbours, RowChecks, SharedLabel
 from revimp.rank.findings import Topic, counted, listed
 from revimp.rank.plan import RankPlan
 from revimp.rank.request import FOLDS, Task
-from revimp.rank.screening import has_copied_rows
+from revimp.rank.screening import has_copied_rows, named_as_measure
 from revimp.rank.source import is_text
 from revimp.tables.split import same_rows
 
@@ -50,12 +50,13 @@ def keep_relatives_together(plan: RankPlan, identifiers: pd.DataFrame) -> bool:
         inputs, target = inputs[first], target[first]
     checks = RowChecks(inputs, target, plan.task is Task.CLASSIFICATION)
     found = checks.find(identifiers.loc[inputs.index], plan.request.keep)
-    if isinstance(found, SharedLabel) and found.column in plan.request.keep:
+    kept_labels = [name for name in plan.request.keep if name in inputs and _is_label_in_runs(inputs[name])]
+    if isinstance(found, Neighbours) and kept_labels:  # blocks would hide each tested value from the model
         plan.tell(
             Topic.DEPENDENT,
-            f"Rows with the same value of {found.column!r} are more alike than the other columns explain. To rank it, "
-            "they were spread over the folds: the ranking holds for further rows with these values, not for new ones.",
-            [found.column],
+            f"Neighbouring rows are alike, and share their value of {listed(kept_labels)}. To rank that, they were "
+            "spread over the folds: the ranking holds for further rows with these values, not for new values.",
+            kept_labels,
         )
         return False
     if isinstance(found, SharedLabel):
@@ -65,6 +66,13 @@ def keep_relatives_together(plan: RankPlan, identifiers: pd.DataFrame) -> bool:
     if found:
         _avoid_chains(plan)
     return found is not None
+
+
+def _is_label_in_runs(column: pd.Series) -> bool:
+    codes, labels = pd.factorize(column)
+    if named_as_measure(str(column.name)) or not FEWEST_LABELS <= len(labels) <= len(column) / 1.5:
+        return False
+    return bool(np.count_nonzero(np.diff(codes)) < 1.2 * len(labels))
 
 
 def _group_by_label(plan: RankPlan, label: SharedLabel) -> None:
@@ -133,6 +141,8 @@ def leave_out_labels_within_groups(plan: RankPlan) -> None:
     if names := [name for name, column in texts.items() if lies_within_groups(column)]:
         text = f"Left out, as no value occurs in two groups, so a model never knows a tested row's: {listed(names)}."
         plan.leave_out(names, Topic.IDENTIFIER, text)
+        if not plan.inputs.columns.empty:
+            _avoid_chains(plan)  # with fewer columns, more rows are duplicates
 
 
 def tell_of_few_groups(plan: RankPlan) -> None:

@@ -231,11 +231,13 @@ def _still_suspect(plan: RankPlan, name: str) -> bool:
 
 
 def _only_tells_the_time(plan: RankPlan, name: str) -> bool:
-    """Whether the column moves one way throughout a series, as a population may."""
+    """Whether the column moves one way throughout a series, as a population may, but for a rare revision."""
     if not plan.series or name not in plan.frame:
         return False
     in_order = plan.frame[name].iloc[np.argsort(np.asarray(plan.places_in_series), kind="stable")]
-    return bool(in_order.is_monotonic_increasing or in_order.is_monotonic_decreasing)
+    steps = np.diff(pd.factorize(in_order, sort=True)[0])
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return not in_order.hasnans and bool(min(rises, falls) <= max(rises, falls) / 100)
 
 
 def _tell_of_suspects(plan: RankPlan, leaks: dict[str, Leak]) -> None:

@@ -98,7 +98,18 @@ class RankedTable:
         if len(clear) > MOST_IN_HEADLINE:
             clear = [*clear[:MOST_IN_HEADLINE], f"{len(clear) - MOST_IN_HEADLINE:,} more"]
         given = "Given the other columns, the" if self.plan.request.conditional else "The"
-        return f"{given} model clearly relies on {joined(clear)}."
+        verdict = f"{given} model clearly relies on {joined(clear)}."
+        if self._uncertain_leader:
+            verdict += f" The largest importance, though uncertain, is that of {listed([self._uncertain_leader])}."
+        return verdict
+
+    @property
+    def _uncertain_leader(self) -> str | None:
+        """The first column, if neither its own interval nor that of its set lies above 0."""
+        columns, sets = self.measured.columns, self.measured.sets
+        first = columns.index[0]
+        set_lows = [sets.loc[number, "low"] for number, names in enumerate(self.members) if first in names]
+        return None if max([columns.loc[first, "low"], *set_lows]) > 0 else first
 
     @property
     def _too_few_groups(self) -> int:
