@@ -13,7 +13,7 @@ from revimp.errors import InputError
 from revimp.sections import Names
 
 if TYPE_CHECKING:
-    from revimp.importance.shuffle.cross_validation import FoldModel, Folds, Split
+    from revimp.importance.shuffle.cross_validation import FoldModel, FoldRows, Folds
     from revimp.importance.shuffle.result import Importances
     from revimp.models.fitted import Fitted
 
@@ -48,7 +48,7 @@ class FallInScore(Scored, Ranking):
         position = {name: at for at, name in enumerate(names)}
         return {item: [position[name] for name in columns] for item, columns in groups.items()}
 
-    def folds(self, context: Context, splits: "list[Split]", within: str | None = None) -> "Folds":
+    def folds(self, context: Context, splits: "list[FoldRows]", within: str | None = None) -> "Folds":
         from revimp.importance.shuffle.cross_validation import Folds
 
         table = context.table
@@ -57,7 +57,7 @@ class FallInScore(Scored, Ranking):
         strata = table.strata(within).loc[table.whole.index].to_numpy() if within else None
         return Folds(splits, table.whole[table.spec.target], table.groups, within=strata)
 
-    def fold_model(self, fitted: "Fitted", split: "Split", context: Context, groups: Any = None) -> "FoldModel":
+    def fold_model(self, fitted: "Fitted", split: "FoldRows", context: Context, groups: Any = None) -> "FoldModel":
         from revimp.importance.shuffle.cross_validation import FoldModel
 
         def data(rows: np.ndarray) -> tuple[Any, Any]:
@@ -69,14 +69,14 @@ class FallInScore(Scored, Ranking):
         return FoldModel(fitted.estimator, data, self.scorer(fitted, context), groups)
 
 
-def splits_of(context: Context) -> "list[Split]":
+def splits_of(context: Context) -> "list[FoldRows]":
     """The positions, among the prepared rows, of the rows that each fold's model was fitted and is tested on."""
     numbers = context.table.whole.index
     targets = [fitted.fold.target for fitted in context.fits]
     return [(numbers.get_indexer(each["training"].index), numbers.get_indexer(each["test"].index)) for each in targets]
 
 
-def _rows_of(parts: dict[str, Any], split: "Split", rows: np.ndarray) -> Any:
+def _rows_of(parts: dict[str, Any], split: "FoldRows", rows: np.ndarray) -> Any:
     """The rows at these ascending positions, each from the part of the fold that holds it."""
     import pandas as pd
 

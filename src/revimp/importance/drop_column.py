@@ -13,7 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from revimp.importance.drop_linear import is_least_squares, reduced_models
 from revimp.importance.shuffle.cross_validation import FoldModel, Folds, t_test
 from revimp.importance.shuffle.donors import draw_seed
-from revimp.importance.shuffle.engine import Name
+from revimp.importance.shuffle.engine import MetricName
 from revimp.importance.shuffle.group_level import column_values
 from revimp.importance.shuffle.intervals import ScoreInParts, score_in_parts
 from revimp.importance.shuffle.job import check_arguments, find_units, take_rows
@@ -37,7 +37,7 @@ _BY_POSITION = (
     "monotonic_cst",
 )
 
-FoldScores = dict[Name, ScoreInParts]
+FoldScores = dict[MetricName, ScoreInParts]
 
 
 class DropColumnImportances(Importances):
@@ -164,7 +164,7 @@ def score_fold(folds: Folds, number: int, model: FoldModel) -> FoldScores:
     return score_in_parts(folds.job(model, folds.splits[number][1], n_jobs=1))
 
 
-def compare_fold(names: list[Any], full: FoldScores, reduced: list[FoldScores]) -> dict[Name, Importances]:
+def compare_fold(names: list[Any], full: FoldScores, reduced: list[FoldScores]) -> dict[MetricName, Importances]:
     """One fold's importances, by metric. Both models are scored on the same rows, so much of their error cancels."""
     results = {}
     for metric, whole in full.items():

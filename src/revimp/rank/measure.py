@@ -11,7 +11,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from revimp.analyses.kinds.shuffle import Shuffle
 from revimp.errors import InputError
 from revimp.importance.shuffle import baseline_score
-from revimp.importance.shuffle.cross_validation import Split, limits
+from revimp.importance.shuffle.cross_validation import FoldRows, limits
 from revimp.importance.shuffle.models.adapters import as_estimator
 from revimp.importance.shuffle.result import Importances
 from revimp.importance.threads import in_threads, no_library_threads, thread_count
@@ -162,7 +162,7 @@ class _StudyRun:
         return {name: direction for name, direction in found.items() if direction}
 
 
-def _check_folds(plan: RankPlan, splits: list[Split]) -> None:
+def _check_folds(plan: RankPlan, splits: list[FoldRows]) -> None:
     # LightGBM is told how many classes there are, so it can be fitted to a past that lacks one.
     needs_all = plan.task is Task.CLASSIFICATION and not (plan.request.time and plan.request.model == "lightgbm")
     classes = pd.factorize(plan.target)[0] if needs_all else None

@@ -16,7 +16,7 @@ from sklearn.utils import check_random_state
 from revimp.errors import InputError
 from revimp.importance.shuffle.api import importances_of
 from revimp.importance.shuffle.donors import draw_seed
-from revimp.importance.shuffle.engine import Name, run
+from revimp.importance.shuffle.engine import MetricName, run
 from revimp.importance.shuffle.group_level import (
     FEWEST_GROUPS,
     among_other_groups,
@@ -32,7 +32,7 @@ from revimp.importance.shuffle.tables import checked_table
 COMMON_ROWS = 20_000
 MOST_CLASSES = 1_000
 
-Split = tuple[np.ndarray, np.ndarray]
+FoldRows = tuple[np.ndarray, np.ndarray]
 """The positions of a fold's training rows, and of its test rows."""
 
 
@@ -112,7 +112,7 @@ def t_test(result: Importances) -> np.ndarray:
 class Folds:
     """The folds of a table. The other fields have an entry per row; `row_groups` are numbers from 0."""
 
-    splits: list[Split]
+    splits: list[FoldRows]
     y: Any = None
     row_groups: np.ndarray | None = None
     sample_weight: Any = None
@@ -133,7 +133,7 @@ class Folds:
         X, y = model.data(rows)
         return make_job(model.estimator, X, y, scoring=model.scoring, groups=model.groups, **per_row, **options)
 
-    def shuffle(self, number: int, model: FoldModel, how: Shuffling) -> dict[Name, Importances]:
+    def shuffle(self, number: int, model: FoldModel, how: Shuffling) -> dict[MetricName, Importances]:
         """The importances on the test rows of the fold with this number, by metric."""
         job = self.job(
             model,
@@ -156,7 +156,7 @@ class Folds:
                 swaps = group_swaps(job.clusters, job.repeats, np.random.default_rng([job.seed, number]))
                 scored = run(replace(job, given_donors=swaps))
                 nulls = {name: each.baseline - each.shuffled for name, each in scored.items()}
-        folds: dict[Name, Importances] = {
+        folds: dict[MetricName, Importances] = {
             name: HeldOutImportances.of(
                 result.importances,
                 result.variance,
@@ -191,8 +191,8 @@ class Folds:
         return stream
 
     def _across_groups(
-        self, number: int, model: FoldModel, job: ShuffleJob, results: dict[Name, Importances]
-    ) -> dict[Name, Importances]:
+        self, number: int, model: FoldModel, job: ShuffleJob, results: dict[MetricName, Importances]
+    ) -> dict[MetricName, Importances]:
         """The results, with each column that describes a group of rows taking its values from other groups."""
         assert self.row_groups is not None and job.clusters is not None
         training = self.splits[number][0]

@@ -28,8 +28,8 @@ HELD_VALUES = 12_000_000  # predictions that all threads together hold at a time
 CACHED_VALUES = 100_000  # predictions that are scored at a time, so that they stay in the processor's cache
 NOT_FINITE = "its fast path made a prediction that is not finite"
 
-Name = str | None
-Scores = dict[Name, np.ndarray]
+MetricName = str | None
+Scores = dict[MetricName, np.ndarray]
 
 
 @dataclass
@@ -44,14 +44,14 @@ class ShuffledScores:
 class FromPredictions:
     """Scores for the metrics that depend on predictions alone."""
 
-    def __init__(self, predictor: Predictor, metrics: dict[Name, Metric], refusals: list[str]) -> None:
+    def __init__(self, predictor: Predictor, metrics: dict[MetricName, Metric], refusals: list[str]) -> None:
         self.predictor, self.metrics, self.refusals = predictor, metrics, refusals
         self.path, self.compiled = predictor.path, predictor.compiled
         self.threads = min(predictor.threads, max(2, HELD_VALUES // (4 * predictor.raw.size)))
         self.held_repeats = max(1, HELD_VALUES // (self.threads * predictor.raw.size))
         self.baseline = {name: float(scores[0]) for name, scores in self._score(predictor.raw.copy()).items()}
 
-    def reported_baseline(self, job: ShuffleJob, name: Name) -> float:
+    def reported_baseline(self, job: ShuffleJob, name: MetricName) -> float:
         """A fast path rounds each term, so a model that predicts y exactly would get a loss such as 1e-15."""
         metric = self.metrics[name]
         if not self.compiled or self.predictor.classes is not None or metric.method != "predict":
@@ -133,7 +133,7 @@ class FromTables:
         self.job, self.scorers, self.refusals = job, scorers, refusals
         self.baseline = self._score(job.table.copy())
 
-    def reported_baseline(self, job: ShuffleJob, name: Name) -> float:
+    def reported_baseline(self, job: ShuffleJob, name: MetricName) -> float:
         return float(self.baseline[name])
 
     def all_units(self, job: ShuffleJob, donors: np.ndarray) -> Iterator[Scores]:
@@ -146,24 +146,24 @@ class FromTables:
         scores = [self._score(self.job.table.swap(work, unit, each)) for each in donors]
         return {name: np.array([each[name] for each in scores]) for name in self.baseline}
 
-    def _score(self, data: Any) -> dict[Name, float]:
-        scores: dict[Name, float] = {}
+    def _score(self, data: Any) -> dict[MetricName, float]:
+        scores: dict[MetricName, float] = {}
         for name, scorer in self.scorers.items():
             score = scorer.on_table(self.job, data)
             scores |= score if isinstance(score, dict) and name is None else {name: score}
         return scores
 
 
-def run(job: ShuffleJob) -> dict[Name, ShuffledScores]:
+def run(job: ShuffleJob) -> dict[MetricName, ShuffledScores]:
     try:
         return _run(job)
     except NotFinite:
         return _run(replace(job, failure=NOT_FINITE))
 
 
-def _run(job: ShuffleJob) -> dict[Name, ShuffledScores]:
+def _run(job: ShuffleJob) -> dict[MetricName, ShuffledScores]:
     scorers = scorers_of(job)
-    scored: dict[Name, ShuffledScores] = {}
+    scored: dict[MetricName, ShuffledScores] = {}
     with no_library_threads() if job.n_jobs == 1 and is_small(job) else nullcontext():
         for route in routes(job, scorers):
             shuffled = _shuffle(job, route)

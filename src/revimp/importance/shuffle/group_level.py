@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from revimp.importance.shuffle.engine import Name, run
+from revimp.importance.shuffle.engine import MetricName, run
 from revimp.importance.shuffle.job import ShuffleJob
 from revimp.importance.shuffle.result import Importances
 from revimp.importance.shuffle.tables import InputTable, Unit, as_table
@@ -55,8 +55,12 @@ def among_other_groups(result: Importances, groups: np.ndarray, chosen: np.ndarr
 
 
 def from_training_groups(
-    results: dict[Name, Importances], job: ShuffleJob, chosen: np.ndarray, donors: InputTable, donor_groups: np.ndarray
-) -> dict[Name, Importances]:
+    results: dict[MetricName, Importances],
+    job: ShuffleJob,
+    chosen: np.ndarray,
+    donors: InputTable,
+    donor_groups: np.ndarray,
+) -> dict[MetricName, Importances]:
     """For a fold that is one group: in each repeat, the chosen units take the values of one of the training groups."""
     random = np.random.default_rng(job.seed)
     lenders = random.permutation(donor_groups.max() + 1)[: job.repeats]

@@ -10,7 +10,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from revimp.errors import InputError
-from revimp.importance.shuffle.cross_validation import FoldModel, Folds, Split
+from revimp.importance.shuffle.cross_validation import FoldModel, FoldRows, Folds
 from revimp.importance.shuffle.job import ArgumentError, check_data, numbered, take_rows
 from revimp.importance.shuffle.tables import InputTable
 
@@ -57,7 +57,7 @@ class Refitting:
             raise type(error)(f"Fold {number + 1} of {len(self.folds.splits)}: {error}") from error
 
 
-def _splits(cv: Any, estimator: Any, X: Any, y: Any, row_groups: Any) -> list[Split]:
+def _splits(cv: Any, estimator: Any, X: Any, y: Any, row_groups: Any) -> list[FoldRows]:
     from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 
     rows = np.arange(X.shape[0])

@@ -31,7 +31,7 @@ class _Silent:
         return lambda *_, **__: None
 
 
-class Run:
+class ScriptRun:
     def __init__(self, plan: dict[str, Any]) -> None:
         self.plan, self.chunk = plan, plan["chunks"][0]
         self.line = self.place = self.chunk["name"]
@@ -152,7 +152,7 @@ def _top_level(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def run_script(plan: dict[str, Any], *, replacing: bool, number: int) -> None:
-    run, process = Run(plan), os.getpid()
+    run, process = ScriptRun(plan), os.getpid()
     os.environ["REVIMP_OFFSET"] = str(number) if replacing else ""
     SEEDS.begin(number, number if replacing else None)
     confine(Path(plan["copy"]), lambda: run.chunk["folder"], run.skipped_folder)

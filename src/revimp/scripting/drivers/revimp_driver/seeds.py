@@ -25,7 +25,7 @@ SEED_FUNCTION = re.compile(r"seed|manual_seed(_all)?|set_(random_)?seed|seed_eve
 _NUMPY_CLASSES = ("RandomState", "SeedSequence", "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
 
-class Seeds:
+class SeedReplacer:
     """`offset` is added to each seed, and is None as written. `start` seeds what the script leaves unseeded."""
 
     def __init__(self) -> None:
@@ -107,7 +107,7 @@ class Seeds:
         return new
 
 
-SEEDS = Seeds()
+SEEDS = SeedReplacer()
 
 
 def with_seeds_replaced(function: Any) -> Any:
