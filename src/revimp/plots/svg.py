@@ -35,7 +35,10 @@ class Axis:
         power = math.floor(math.log10(rough))
         step = next(each * 10.0**power for each in (1, 2, 5, 10) if each * 10.0**power >= rough)
         values = [step * at for at in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
-        return {f"{value:,.12g}" if step < 1e5 else f"{value:.3g}": self(value) for value in values}
+        if step >= 1e5:
+            return {f"{value:.3g}": self(value) for value in values}
+        commas = "," if max(abs(self.low), abs(self.high)) >= 10_000 else ""  # so that years read as years
+        return {f"{value:{commas}.12g}": self(value) for value in values}
 
 
 def drawing(height: float, parts: Iterable[str]) -> str:

@@ -18,7 +18,7 @@ from revimp.errors import InputError
 from revimp.importance.shuffle.engine import (
     HELD_VALUES,
     FromPredictions,
-    Name,
+    MetricName,
     ShuffledScores,
     own_threads,
     routes,
@@ -49,13 +49,13 @@ NO_INTERVAL = (
 class Uncertainty:
     """The variances of one job's importances, computed when they are first asked for."""
 
-    def __init__(self, job: ShuffleJob, scored: dict[Name, ShuffledScores]) -> None:
+    def __init__(self, job: ShuffleJob, scored: dict[MetricName, ShuffledScores]) -> None:
         self.job, self.baselines = job, {name: each.baseline for name, each in scored.items()}
 
-    def of(self, name: Name) -> Variance:
+    def of(self, name: MetricName) -> Variance:
         return partial(self._variance, name)
 
-    def _variance(self, name: Name) -> tuple[np.ndarray, np.ndarray]:
+    def _variance(self, name: MetricName) -> tuple[np.ndarray, np.ndarray]:
         job = self.job
         if isinstance(job.scoring, list | tuple | dict):
             job = replace(job, scoring={name: job.scoring[name]} if isinstance(job.scoring, dict) else [name])
@@ -79,7 +79,7 @@ class Uncertainty:
         return _from_resamples(job, name)
 
 
-def _follows_the_rows(job: ShuffleJob, name: Name) -> bool:
+def _follows_the_rows(job: ShuffleJob, name: MetricName) -> bool:
     """Whether other selections of the rows can be scored: not by a scorer that holds a weight for each position."""
     random, rows = np.random.default_rng(0), job.table.rows
     # With the targets mixed up every row has an error of its own, so that weights in the wrong place show.
@@ -181,7 +181,7 @@ def _freedom(squares: np.ndarray, count: int) -> float:
     return min(2 * squares.sum() ** 2 / unevenness, count - 1) if unevenness > 0 else count - 1
 
 
-def _from_resamples(job: ShuffleJob, name: Name) -> tuple[np.ndarray, np.ndarray]:
+def _from_resamples(job: ShuffleJob, name: MetricName) -> tuple[np.ndarray, np.ndarray]:
     """The bootstrap (Efron, 1979), with fresh shuffles in each resample. Large tables are resampled in part."""
     random = np.random.default_rng(job.seed)
     share = min(max(RESAMPLE_ROWS / job.table.rows, 1 / RESAMPLES), 1)
@@ -236,7 +236,7 @@ class ScoreInParts:
         return squares.sum() * count / (count - 1), _freedom(squares, count)
 
 
-def score_in_parts(job: ShuffleJob) -> dict[Name, ScoreInParts]:
+def score_in_parts(job: ShuffleJob) -> dict[MetricName, ScoreInParts]:
     """By metric: from each row's influence where the metric is fused, and otherwise from a grouped jackknife."""
     job = replace(job, names=[], units=[])
     clusters = np.arange(job.table.rows) if job.clusters is None else np.unique(job.clusters, return_inverse=True)[1]
@@ -254,7 +254,7 @@ def score_in_parts(job: ShuffleJob) -> dict[Name, ScoreInParts]:
     return found
 
 
-def _jackknifed(job: ShuffleJob, name: Name, clusters: np.ndarray) -> np.ndarray:
+def _jackknifed(job: ShuffleJob, name: MetricName, clusters: np.ndarray) -> np.ndarray:
     part_of = (np.random.default_rng(0).permutation(clusters.max() + 1) % JACKKNIFE_PARTS)[clusters]
     count = part_of.max() + 1
     if count < 2:
