@@ -1,7 +1,7 @@
 import shlex
 import sys
 
-from revimp.workflow.plan import slip_of
+from revimp.workflow.plan import trigger_of
 from revimp.workflow.project import STUDY_NAME
 from revimp.workflow.results import REPORTS
 from revimp.workflow.start import begin_jobs, start
@@ -34,11 +34,11 @@ def folders(stage):
 
 
 def planned(stage):
-    """A job's inputs: the folders of the jobs before it, and the slip that says whether it is due."""
+    """A job's inputs: the folders of the jobs before it, and the trigger that says whether it is due."""
 
     def inputs(wildcards):
         name = PLAN.name_of(stage, wildcards.get("study", ""), wildcards.get("number", 0))
-        return [*(f"{RESULTS}/{earlier}" for earlier in PLAN.orders[name].after), str(slip_of(ROOT, name))]
+        return [*(f"{RESULTS}/{earlier}" for earlier in PLAN.orders[name].after), str(trigger_of(ROOT, name))]
 
     return inputs
 

@@ -1,4 +1,4 @@
-"""What every kind of analysis says about itself, and the common sorts: a ranking, on a table, on a model."""
+"""The base classes of all analyses: any analysis, a ranking, one on a table and one on a model."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A class as quantities name it."""
+"""How a class is written in a quantity's name."""
 
 
 def class_label(value: object) -> str:

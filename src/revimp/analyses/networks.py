@@ -41,7 +41,7 @@ class OnNetwork(OnModel):
         return super().run(context)
 
     def require_with_weights(self, key: str) -> None:
-        """For an input that a trained model brings along, and that weight files need beside them."""
+        """Check a key that is required with `weights` and refused with `model`, which supplies it itself."""
         if bool(getattr(self, key)) != bool(self.weights):
             raise ValueError(f"`{key}` is {'needed' if self.weights else 'not used'} here")
 

@@ -17,7 +17,7 @@ class TableMethod(OnTable, Ranking):
 
     target: str | None = Field(None, description="Another target than the table's.")
     columns: Names | None = Field(None, description="The inputs; all other columns by default.")
-    k: int | None = Field(None, ge=1, description="How many columns `mrmr` picks.")
+    k: int | None = Field(None, ge=1, description="For `mrmr` only: how many columns it picks.")
 
     def inputs_and_target(self, context: Context) -> "tuple[pd.DataFrame, pd.Series]":
         """As they are in the prepared table, but for a target of two labels, which becomes 0 and 1."""
@@ -51,7 +51,7 @@ class ShareOfFit(TableMethod):
     """A method that shares out a model's R². A text or factor column enters as the group of its dummies."""
 
     groups: dict[str, Names] | None = Field(None, description="Name: columns that enter and leave a model together.")
-    weights: str | None = Field(None, description="A column of weights for the rows. It is then no input.")
+    weights: str | None = Field(None, description="A column of weights for the rows. It is then not an input.")
 
     def weighted_rows(self, context: Context) -> "tuple[pd.DataFrame, pd.Series, pd.Series | None]":
         from pandas.api.types import is_string_dtype
@@ -65,7 +65,7 @@ class ShareOfFit(TableMethod):
         if self.weights:
             require(context.table.whole, [self.weights])
             X, weights = X.drop(columns=self.weights, errors="ignore"), context.table.whole[self.weights]
-        # Its message names the step that mends a gap.
+        # Its error names the step that fills missing values.
         as_matrix(X[[name for name, each in X.items() if not (is_factor(each) or is_string_dtype(each.dtype))]])
         as_matrix(y.to_frame())
         return X, y, weights

@@ -33,7 +33,7 @@ def from_own_run(
 
     A column may come from another run than its neighbours, or have changed alone with a library's upgrade.
     """
-    # What every seed gives says nothing about which run was printed.
+    # A value that every seed gives is no evidence of which run was printed.
     matched = {
         claim: fixed_verdict(claim, found) is not Verdict.DIFFERS
         for claim, found in written.items()

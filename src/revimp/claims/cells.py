@@ -36,7 +36,7 @@ def number_cells(claims: Sequence[Claim], recomputed: Recomputed) -> FamilyCells
     seeds = seeds_of(quantities)
     values = stacked(quantities, seeds)
     for cell, claim in enumerate(claims):
-        # Dropping the cells that pass by their tolerance would leave only the worst. So all tables are excused alike.
+        # Apply the tolerance to the seeds' tables too. Dropping the cells that it passes would leave only the worst.
         if claim.tolerance:
             median = quantities[cell].median
             values[cell, np.abs(values[cell] - median) <= claim.tolerance] = median

@@ -1,4 +1,4 @@
-"""Why a column of a table differs. Only what makes the whole column fit counts: one cell fits much by chance."""
+"""Why a column of a table differs. An explanation must fit the whole column: one cell may fit by chance."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -70,7 +70,7 @@ def _slips(column: FamilyCells) -> Candidates:
     values, units = column.values, column.units[:, None]
     if values.shape[1] == 1:
         yield "the source may have truncated instead of rounded", np.trunc(values / units * (1 + 1e-12)) * units
-    if column.published.any():  # a printed 0.00 is a hundredth of too many things
+    if column.published.any():  # a printed 0.00 would match any small value divided by 100
         yield "the source may have flipped the sign", -values
         yield "the source may print a percentage where we give a fraction", values * 100
         yield "the source may print a fraction where we give a percentage", values / 100
@@ -120,7 +120,7 @@ def _misplaced(
 
 
 def _factor(column: FamilyCells) -> Candidates:
-    """A free factor fits any few cells, so it takes four."""
+    """A constant factor between the published values and ours. It needs four cells, as fewer fit by chance."""
     if np.count_nonzero(column.published) < 4:
         return
     ours = np.nanmedian(column.values, axis=1)

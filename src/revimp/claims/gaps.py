@@ -99,7 +99,7 @@ def _sentence(text: str) -> str:
 
 
 def _consequence(judgement: Judgement, family: str) -> Consequence:
-    """As far as the cell alone tells."""
+    """What the gap changes, judged from this cell alone."""
     statement = judgement.claim.statement
     if isinstance(statement, Ranks):
         return Consequence.RANK

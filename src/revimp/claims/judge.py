@@ -129,7 +129,7 @@ def _refuse_cut_list(claim: Claim, recomputed: Recomputed) -> None:
 
 
 def _test_over_seeds(supports: dict[Claim, Support], recomputed: Recomputed) -> _Tested:
-    """Known errata leave the test of the others. They must still differ, as part of the table or by themselves."""
+    """Test the table without its known errata. Those must still differ, as part of the table or by themselves."""
     together = [claim for claim, found in supports.items() if _is_tested_together(claim, found)]
     errata = [claim for claim in together if claim.expect is Verdict.DIFFERS]
     tested = _test_together([claim for claim in together if claim.expect is not Verdict.DIFFERS], recomputed)

@@ -21,11 +21,11 @@ def claims(
     ] = None,
     means: Annotated[
         list[str] | None,
-        typer.Option(metavar="PRINTED=NAME", help="A label's item, or a heading's family. May be repeated."),
+        typer.Option(metavar="PRINTED=NAME", help="The study's name for a printed label or heading. May be repeated."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the matches, and add nothing.")] = False,
 ) -> None:
-    """Find the tables in FILE, match them to a study's quantities, and add them to its claims.csv."""
+    """Add a paper's tables to a study's claims.csv. It finds them in FILE, and matches them to the quantities."""
     from revimp.workflow.server import ONE_THREAD
 
     os.environ.update(ONE_THREAD)  # as in a run's jobs, and before any library reads them

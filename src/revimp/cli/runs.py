@@ -53,7 +53,10 @@ def check(
     folder: Folder = HERE,
     study: Annotated[str | None, typer.Option(help="Only this study, even one that is `on_request`.")] = None,
 ) -> None:
-    """Validate, run one seed, list the quantities, and estimate a full run's time. Reports and history stay."""
+    """Try the studies under one seed.
+
+    It validates them, lists their quantities and estimates a full run's time. Reports and history are not changed.
+    """
     from revimp.workflow.server import ONE_THREAD
 
     os.environ.update(ONE_THREAD)  # as in a run's jobs, and before any library reads them
@@ -67,7 +70,7 @@ def check(
 @commands.command()
 def quantities(
     folder: Folder = HERE,
-    study: Annotated[str | None, typer.Option(help="Only this study's.")] = None,
+    study: Annotated[str | None, typer.Option(help="Only this study.")] = None,
 ) -> None:
     """List the quantities of the last run, with their medians. Claims name these."""
     from revimp.workflow.listings import list_quantities
@@ -97,10 +100,10 @@ def history(folder: Folder = HERE) -> None:
 @commands.command()
 def compare(
     before: Annotated[str, typer.Argument(help="A run's number or name, `baseline` or `last`.")] = "baseline",
-    after: Annotated[str, typer.Argument(help="Another.")] = "last",
+    after: Annotated[str, typer.Argument(help="The run to compare with it.")] = "last",
     folder: InFolder = HERE,
 ) -> None:
-    """Show what moved between two runs, and what changed around it. Exits with 4 on drift."""
+    """Compare two runs. It shows which values moved and which settings or versions changed, and exits 4 on drift."""
     from revimp.workflow.listings import compare_by_name
 
     text, drifted = compare_by_name(folder, before, after)

@@ -35,7 +35,8 @@ class History:
         """The run that a number, a name, `last` or `baseline` stands for."""
         runs = self.runs()
         if run == "baseline":
-            matches = [baseline.run] if (baseline := self.baseline()) else []
+            baseline = self.baseline()
+            matches = [baseline.run] if baseline else []
         elif run == "last":
             matches = runs[-1:]
         else:
@@ -96,7 +97,8 @@ class History:
     def baseline_state(self) -> str:
         """Changes when a person moves the baseline or it is damaged, but not when the first run becomes it."""
         try:
-            return baseline.run if (baseline := self.baseline()) and self._pointed()[1] else ""
+            baseline = self.baseline()
+            return baseline.run if baseline and self._pointed()[1] else ""
         except InputError as error:
             return str(error)
 
@@ -106,7 +108,7 @@ class History:
             ended = [name for name, study in record.studies.items() if not study.error]
             lacking = ", ".join(name for name in dict.fromkeys([*record.watched, *record.studies]) if name not in ended)
             cause = f"{lacking} did not run to the end" if lacking else "a claim names an unknown quantity"
-            raise InputError(f"Run {record.run} is incomplete: {cause}. Mend that, run again, then accept.")
+            raise InputError(f"Run {record.run} is incomplete: {cause}. Fix that, run again, then accept.")
         write_json(self._pointer, {"run": record.run, "accepted": True})
         return record
 

@@ -64,7 +64,10 @@ def _from_correlations(inputs: Standardised, target: Standardised | None, shorte
             return None
         aliased = ridged.diagonal() ** 2 < 1 / LARGEST_INFLATION
         kept = np.delete(kept, np.flatnonzero(aliased))
-        if aliased.all() or not aliased.any() or not (found := _accurate_cholesky(matrix[np.ix_(kept, kept)])):
+        if aliased.all() or not aliased.any():
+            return None
+        found = _accurate_cholesky(matrix[np.ix_(kept, kept)])
+        if not found:
             return None
     rank = count - np.count_nonzero(aliased)
     kept, triangle, inverse = kept[:rank], found[0], found[1][:rank, :rank]

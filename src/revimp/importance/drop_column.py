@@ -99,7 +99,7 @@ def drop_column_importance(
 
 
 def _with_defaults(estimator: Any, seed: int, one_thread: bool) -> Any:
-    """A clone in which what the user left as None is set."""
+    """A clone with `random_state`, and `n_jobs` if asked, set wherever the user left them as None."""
     defaults = {"random_state": seed, "n_jobs": 1} if one_thread else {"random_state": seed}
     unset = (name for name, value in estimator.get_params().items() if value is None)
     params = {name: defaults[key] for name in unset if (key := name.rpartition("__")[2]) in defaults}

@@ -100,9 +100,9 @@ def _information(correlation: np.ndarray) -> np.ndarray:
 
 def _select(inputs: Standardised, relevance: np.ndarray, is_open: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """The picks in order, and the redundancy of each when it was picked."""
-    # A picked column's total turns infinite too, so the first infinite one to win ends the contest.
+    # A picked column's total turns infinite too, so stop at the first pick whose total is infinite.
     total = np.where(is_open & (inputs.scale > 0), 0, np.inf)
-    relevance = np.minimum(relevance, 1e3)  # above every finite information, and spares ∞ − ∞
+    relevance = np.minimum(relevance, 1e3)  # above every finite information, and avoids ∞ − ∞
     known = dict(enumerate(_information(inputs.correlate(inputs)))) if len(total) <= BATCH else {}
     order, redundancy = np.empty(k, int), np.full(k, np.inf)
     for step in range(k):

@@ -11,12 +11,12 @@ from revimp.importance.threads import map_in_threads
 # Added to the diagonal, one of these lets Cholesky pass a collinear column, which then adds next to nothing.
 # The smallest that serves is used, since a ridge also shrinks what a nearly collinear column adds.
 RIDGES = (1e-15, 1e-14, 1e-13, 1e-11, 1e-9)
-# Smaller factorisations are over too soon to share out; larger ones use every core by themselves, in less memory.
+# Threads do not pay for smaller factorisations. Larger ones use every core by themselves, in less memory.
 THREADED_COLUMNS = range(80, 2000)
 
 
 def default_orderings(columns: int) -> int:
-    """2,000, falling to 20 as one ordering grows dear: its cost is the cube of the columns."""
+    """2,000, falling to 20 for wide tables: an ordering's cost grows with the cube of the columns."""
     return int(np.clip(1e11 / columns**3, 20, 2000))
 
 

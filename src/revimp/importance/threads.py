@@ -1,4 +1,4 @@
-"""The thread pool: for compiled code and NumPy, stopped by Ctrl-C, with other libraries' own threads held back."""
+"""The thread pool: for compiled code and NumPy, stopped by Ctrl-C, with other libraries limited to one thread."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""What every family of models says about itself."""
+"""The base classes of all families of models."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal

@@ -103,7 +103,9 @@ class Builder:
         numbers = {label.lower(): numbers[label] for label in ("False", "True") if label in numbers} | numbers
         for label in by_label:
             if label not in numbers:
-                raise InputError(f"`{key}` names {label!r}, which is no class. {suggest(label, labels)}")
+                raise InputError(
+                    f"`{key}` names {label!r}, which is not a class of the target. {suggest(label, labels)}"
+                )
         return {numbers[label]: value for label, value in by_label.items()}
 
 

@@ -167,7 +167,7 @@ def _rank_offers(
 def _allowed_beside(literal: set[ItemFamily], pairings: list[Pairing]) -> list[Pairing]:
     """`literal` are the families whose own names head some column of the table. Such headings mean what they say."""
     if own_stems := {each.family.stem for each in pairings if each.is_named_literally}:
-        # Two of them may be swapped, which the values must not put right.
+        # If the paper has swapped two such headings, matching by value must not hide that.
         taken = {family for family in literal if family.stem in own_stems}
         return [each for each in pairings if each.is_named_literally or each.family not in taken]
     # Another heading among them is a measure that the analysis lacks, however near it comes to one that it has.

@@ -89,7 +89,9 @@ def _checked(means: Mapping[str, str], families: list[ItemFamily], lone: dict[st
     known = {*lone, *(name for family in families for name in (family.name, *family.values))}
     for printed, name in means.items():
         if name not in known:
-            raise InputError(f"{printed!r} cannot mean {name!r}: that is no item or family. {suggest(name, known)}")
+            raise InputError(
+                f"{printed!r} cannot mean {name!r}: there is no such item or family. {suggest(name, known)}"
+            )
     return {folded(printed): name for printed, name in means.items()}
 
 

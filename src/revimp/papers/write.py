@@ -23,7 +23,9 @@ def add_claims(study_folder: Path, rows: Iterable[ClaimRow]) -> int:
         write_csv(path, COLUMNS, ([row[name] for name in COLUMNS] for row in added))
         return len(added)
     if len(old.rows) + len(added) > MAX_CLAIMS:
-        raise InputError(f"{path}: {len(added):,} more claims would pass the limit of {MAX_CLAIMS:,}. Split the study.")
+        raise InputError(
+            f"{path}: {len(added):,} more claims would exceed the limit of {MAX_CLAIMS:,}. Split the study."
+        )
     if not old.separator.strip(" "):
         raise InputError(f"{path}: rows can be added only to a file with commas, semicolons or tabs. Save it as CSV.")
 

@@ -35,9 +35,9 @@ def rank(
     keep_codes: Annotated[
         bool, Option("--keep-codes", help="Take a value such as -999 as a number, not as missing.")
     ] = False,
-    drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
+    drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. May be repeated.")] = None,
     keep: Annotated[
-        list[str] | None, Option(metavar="COL", help="Rank a seeming identifier or copy of the target. Repeatable.")
+        list[str] | None, Option(metavar="COL", help="Rank a column that would be left out. May be repeated.")
     ] = None,
     save_study: Annotated[
         Path | None, Option(metavar="DIR", help="Also save the analysis as a study of the project in DIR.")
@@ -51,10 +51,12 @@ def rank(
     names: Annotated[str | None, Option(metavar="A,B,C", help="The columns' names, for a file without them.")] = None,
     decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark, '.' or ','.")] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="The text encoding.")] = None,
-    missing: Annotated[list[str] | None, Option(metavar="TEXT", help="A cell that means missing. Repeatable.")] = None,
-    as_text: Annotated[list[str] | None, Option(metavar="COL", help="Read a column as text. Repeatable.")] = None,
+    missing: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="A cell that means missing. May be repeated.")
+    ] = None,
+    as_text: Annotated[list[str] | None, Option(metavar="COL", help="Read a column as text. May be repeated.")] = None,
 ) -> None:
-    """Rank the columns of one table by how much a cross-validated model needs them."""
+    """Rank the columns of one table. A column's importance is how much a cross-validated model needs it."""
     from revimp.rank.ranking import rank_table
 
     ranked = rank_table(

@@ -27,7 +27,7 @@ def keep_copies_together(plan: RankPlan) -> None:
         plan.tell(
             Topic.DUPLICATES,
             f"Rows that repeat the inputs of an earlier row: {repeated:,} of {len(inputs):,}. Duplicates stay in one "
-            "fold, so that the model is never tested on a row that it has learnt.",
+            "fold, so that the model is never tested on a row that it was trained on.",
         )
         if "group" in plan.split:
             _avoid_chains(plan)

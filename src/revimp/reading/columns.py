@@ -1,4 +1,4 @@
-"""The one typer: decide what a column of text holds (numbers, dates or categories) and convert it."""
+"""Decide what a column of text holds (numbers, dates or categories) and convert it."""
 
 import re
 import unicodedata
@@ -117,7 +117,7 @@ class _Column:
         if self.matching(_CODE).any():
             self.note_text(self.matching(_CODE), "looks like a code")
             return None
-        if self.all_match(r"^\(.*\)$|-$"):  # (1), (2) and 50-, 55- are labels, not debts
+        if self.all_match(r"^\(.*\)$|-$"):  # (1), (2) and 50-, 55- are labels, not negative numbers
             self.note_text(self.present, "may not be a negative number")
             return None
         parsed = zip(np.flatnonzero(like).tolist(), map(parse, self.listed(like)), strict=True)
@@ -249,7 +249,7 @@ class _Column:
         if not signs:
             return []
         absent = set()
-        # Among inputs, no answer is often a category of its own.
+        # Among inputs, "no answer" is often a category of its own.
         if self.options.target in (None, self.name) and self.present.sum() <= 8:
             levels = {cell.casefold() for cell in self.listed(self.present)}
             absent = {sign for sign in signs if levels in _YES_AND_NO or (sign in _NO_ANSWER and len(levels) == 2)}

@@ -41,7 +41,7 @@ class Grid:
     _encoded: dict[int, pa.DictionaryArray] = field(default_factory=dict)
 
     def encoded(self, position: int) -> pa.DictionaryArray:
-        """A column of text as its distinct cells and their codes, which the search for totals and the typer share."""
+        """A column of text as its distinct cells and their codes, which the search for totals and columns.py share."""
         if position not in self._encoded:
             self._encoded[position] = self.columns[position].dictionary_encode().combine_chunks()
         return self._encoded[position]

@@ -14,7 +14,7 @@ _BOTH_WAYS = "Set header to true if it names the columns. If it is data, set hea
 
 
 def is_header(line: int, cells: Sequence[str], below: Sequence[Sequence[str]], options: ReadOptions) -> bool:
-    """Judge the first row by the rows below it. Doubt is noted, and an even chance is refused."""
+    """Judge the first row by the rows below it. A doubtful case gets a note, and an undecidable one an error."""
     if options.text or options.header is not None:
         return options.text or bool(options.header)
     cells = [cell.strip() for cell in cells]

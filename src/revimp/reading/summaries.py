@@ -1,4 +1,4 @@
-"""Rows that are no data: totals, means and the like, and footnotes.
+"""Rows that are not data: totals, means and the like, and footnotes.
 
 A label alone does not settle it, since Total is also a company, mean a way to impute and SD a state. The row's numbers
 or its empty cells must agree. docs/files.md gives the rules.
@@ -265,7 +265,7 @@ class _Summaries:
 
     def _chance(self, label: _RowLabel) -> float:
         """How likely rows of data would agree so well with the statistics of others. Infinite if a row does not."""
-        if (np.diff(label.rows) == 1).any():  # a category, since a summary never follows its like
+        if (np.diff(label.rows) == 1).any():  # a category: adjacent summaries never share a label
             return math.inf
         chance = 1.0
         for row in label.rows[:_ROWS_CHECKED]:

@@ -17,6 +17,9 @@ _INTRODUCTION = """# Configuration
 code of its own. Unknown keys are refused. In a table, a model or an analysis, `{choose: [a, b]}` may stand for any
 value but a seed. For completion in an editor, point it at `study.schema.json`.
 
+Below, `a` stands for an analysis's name: one called `shuffle` gives `a.std[input]` as `shuffle.std[Age]`. The headings
+are type names; what you write in YAML is the `kind`.
+
 This page is generated: edit the keys in the source, then run `python -m revimp.study.reference`.
 """
 _TYPES = {"string": "text", "integer": "whole number", "boolean": "true or false", "object": "mapping", "array": "list"}

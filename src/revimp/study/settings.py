@@ -26,6 +26,6 @@ class Settings(Section):
     """`config/config.yaml`. `--config KEY=VALUE` overrides a key for one run."""
 
     studies: Names | None = Field(None, description="The studies to run; by default all that are not `on_request`.")
-    jobs_per_study: int = Field(2, ge=1, le=1000, description="Into how many jobs a study's seeds are shared out.")
+    jobs_per_study: int = Field(2, ge=1, le=1000, description="How many jobs share a study's seeds.")
     download: Download = Field(Download.model_construct(), description="Fetching a URL.")
     drift: Drift = Field(Drift.model_construct(), description="What counts as drift.")

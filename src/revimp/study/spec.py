@@ -33,11 +33,13 @@ class Seeds(Section):
     claimed: int = Field(1000, ge=19, le=MAX_SEEDS, description="How many for an analysis that a claim names.")
     others: int = Field(200, ge=2, le=MAX_SEEDS, description="How many for the rest.")
     first: Seed = Field(1, description="Seeds count up from here.")
-    source: Seed | None = Field(None, description="The source's own seed: all runs once, and counts as deterministic.")
+    source: Seed | None = Field(
+        None, description="The source's own seed: everything runs once, and counts as deterministic."
+    )
 
 
 class Conclusion(Section):
-    """One of the source's conclusions, put to a corrected quantity. It is no claim and never fails a run."""
+    """One of the source's conclusions, tested on a corrected quantity. It is not a claim, and never fails a run."""
 
     statement: str = Field(description="The conclusion, in words.")
     quantity: str = Field(description="The corrected quantity or family.")
@@ -65,7 +67,9 @@ class Study(Section):
     keep_models: int = Field(1, ge=0, description="For how many of the first seeds the fitted models are saved.")
     analyses: dict[Name, AnyAnalysis] = Field({}, description="Name: analysis. Its quantities begin with its name.")
     most_variants: int = Field(64, ge=1, le=1024, description="How many combinations its `choose` values may make.")
-    findings: list[str] = Field([], description="For the first screen. `{{quantity}}` stands for its median.")
+    findings: list[str] = Field(
+        [], description="Sentences for the top of the report. `{{quantity}}` stands for its median."
+    )
     conclusions: list[Conclusion] = Field([], description="Conclusions to test after correction.")
     plots: list[SideBySide] = Field([], description="Further plots.")
 

@@ -20,7 +20,7 @@ def _as_cell(column: pd.Series, value: Any) -> Any:
     if is_datetime64_dtype(column):
         date = pd.to_datetime(value, errors="coerce") if re.match(r"\d{4}-\d\d-\d\d", str(value)) else None
         if pd.isna(date):
-            raise InputError(f"column {column.name!r} holds dates, and {value!r} is none. Write it as YYYY-MM-DD.")
+            raise InputError(f"column {column.name!r} holds dates, and {value!r} is not one. Write it as YYYY-MM-DD.")
         return date
     if is_numeric_dtype(column):
         if isinstance(value, str):

@@ -75,7 +75,9 @@ def positive_class(target: pd.Series, declared: Any) -> Any:
             raise InputError(f"`positive` needs a target with two classes, and {target.name!r} has {len(classes):,}.")
         [positive] = as_cells(target, [declared])
         if positive not in classes:
-            raise InputError(f"`positive` is {declared!r}, which is no class. {suggest(declared, classes)}")
+            raise InputError(
+                f"`positive` is {declared!r}, which is not a class of the target. {suggest(declared, classes)}"
+            )
         return classes.tolist()[classes.get_loc(positive)]
     if len(classes) != 2:
         return None

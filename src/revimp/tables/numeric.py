@@ -8,7 +8,7 @@ from revimp.errors import InputError
 
 
 def as_matrix(frame: pd.DataFrame, *, allow_missing: bool = False) -> np.ndarray:
-    """The frame as C-ordered float64, or an error that names the column and the step that would mend it."""
+    """The frame as C-ordered float64, or an error that names the column and the step that would fix it."""
     for name, dtype in frame.dtypes.items():
         if not is_numeric_dtype(dtype):
             raise InputError(

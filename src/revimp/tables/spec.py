@@ -180,7 +180,7 @@ class Impute(BaseStep):
     kind: Literal["impute"]
     columns: Names | None = Field(None, description="All but the target by default.")
     method: Literal["median", "mean", "mode"] = Field("median", description="Text columns always take their mode.")
-    mark: bool = Field(False, description="Add a 0/1 column `name (missing)` to each column that has gaps.")
+    mark: bool = Field(False, description="Add a 0/1 column `name (missing)` for each column with missing values.")
 
 
 class OneHot(BaseStep):

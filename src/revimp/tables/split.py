@@ -103,14 +103,14 @@ def places_in_order(frame: pd.DataFrame, split: CrossValidation) -> np.ndarray:
         raise InputError(f"the column {name!r} holds text, which has no order in time. Give it dates or numbers.")
     if column.hasnans:
         raise InputError(
-            f"the column {name!r} is missing in row {column.index[column.isna()][0]}, which so has no place in time. "
+            f"the column {name!r} is missing in row {column.index[column.isna()][0]}, so it cannot be ordered. "
             f"Drop such rows with the step {{kind: filter, columns: {name}}}."
         )
     return column.rank(method="min").to_numpy(np.int64) - 1
 
 
 def _forward_folds(frame: pd.DataFrame, split: CrossValidation) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Time is cut into one period more than there are folds, each with about as many rows. The first is only learnt."""
+    """Cut time into folds + 1 periods of about equally many rows. The first is used for training only."""
     places = places_in_order(frame, split)
     period = places * (split.folds + 1) // len(frame)
     if len(np.unique(period)) <= split.folds:  # a few times hold most of the rows

@@ -29,14 +29,14 @@ class CrossValidation(DrawnSplit):
     folds: int = Field(5, ge=2, le=1000, description="The number of folds.")
     stratified: bool = Field(False, description="Keep the shares of the target's classes.")
     strata: str | None = Field(None, description=_STRATA)
-    shuffle: bool = Field(True, description="With false, folds are runs of rows, as with scikit-learn's `cv=5`.")
-    group: str | None = Field(None, description="Rows that share this column's value share a fold. It is no input.")
+    shuffle: bool = Field(True, description="With false, folds are consecutive rows, as with scikit-learn's `cv=5`.")
+    group: str | None = Field(None, description="Rows that share this column's value share a fold. It is not an input.")
     duplicates_together: bool = Field(False, description="Rows that agree in every input share a fold.")
-    blocks: int | None = Field(None, ge=2, description="Cut the rows into this many runs. A run's rows share a fold.")
+    blocks: int | None = Field(None, ge=2, description="Cut the rows into this many blocks, each kept in one fold.")
     order: str | None = Field(None, description="With `blocks`: the column that orders the rows, if the file does not.")
-    gap: int = Field(0, ge=0, description="With `blocks`: how many rows on each side of a tested run are not learnt.")
+    gap: int = Field(0, ge=0, description="With `blocks`: rows on each side of a test block to leave out of training.")
     time: str | None = Field(
-        None, description="Each fold is tested on a period of this column, and trained on its past. It is no input."
+        None, description="Each fold is tested on a period of this column, and trained on its past. It is not an input."
     )
 
     @model_validator(mode="after")
@@ -59,7 +59,7 @@ class RSample(DrawnSplit):
 
 
 class ColumnSplit(Section):
-    """A column marks the test rows, and is no input."""
+    """A column marks the test rows, and is not an input."""
 
     kind: Literal["column"]
     column: str = Field(description="The column.")

@@ -85,7 +85,7 @@ class Job:
             except Exception as failure:
                 error = self.explain(failure)
                 print(error, file=sys.stderr)
-                if order.stage == "report":  # no later job would tell of it
+                if order.stage == "report":  # no later job could report the error
                     withdraw_reports(self.plan.results)
                     raise
                 if order.study:

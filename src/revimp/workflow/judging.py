@@ -90,7 +90,7 @@ def _notes(study: StudyPlan, statuses: list[Status]) -> dict[str, Counter[str]]:
 
 
 def _clear_away(statuses: list[Status]) -> None:
-    """Remove the work that no longer matches. Not before the study has run, so that a slip in it costs nothing."""
+    """Remove the work that no longer matches. Not before the study has run, so that a typo in it loses no work."""
     trained = next(status for status in statuses if status.stage == "train")
     Store(trained.folder.parent / "work").keep_only(trained.notes["in_use"])
 

@@ -53,7 +53,7 @@ def _run(root: Path, flags: list[str], progress: bool) -> Outcome:
                 cause = printed().rpartition("\n")[2] if isinstance(error, SystemExit) else error
                 raise InputError(f"Snakemake cannot start with the flags given. {cause}") from None
             log.seek(0)
-            log.truncate()  # which profile it uses is no news
+            log.truncate()  # drop Snakemake's line about the profile
             if progress:
                 stack.enter_context(watching.shown(absolute, terminal, start.jobs_began))
             try:

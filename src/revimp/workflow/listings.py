@@ -42,7 +42,8 @@ def list_quantities(root: Path, study: str | None) -> str:
         raise InputError(f"{path} does not exist yet. `revimp run` makes it; a study needs no claims for that.")
     with path.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
-    if study and study not in (studies := dict.fromkeys(row["study"] for row in rows)):
+    studies = dict.fromkeys(row["study"] for row in rows)
+    if study and study not in studies:
         raise InputError(f"The last run has no quantities of {study!r}. {suggest(study, studies)}")
     rows = [row for row in rows if study in (None, row["study"])]
     width = max((len(row["study"] + row["quantity"]) for row in rows), default=0) + 2

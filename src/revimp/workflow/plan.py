@@ -32,9 +32,9 @@ _TABLE_IMPORTS = ["revimp.tables.prepare", "revimp.reading.read"]
 _MODEL_IMPORTS = ["sklearn.linear_model", "revimp.models.fitted", "revimp.importance.shuffle.api", "numba"]
 
 
-def slip_of(root: Path, job: str) -> Path:
-    """Snakemake goes by dates. So each job has a slip among its inputs, which is newer than its output if it is due."""
-    return run_folder(root) / "slips" / job
+def trigger_of(root: Path, job: str) -> Path:
+    """A job's input file that is newer than its output exactly when it is due, since Snakemake goes by dates."""
+    return run_folder(root) / "triggers" / job
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class RunPlan:
         return plan
 
     def starts_over(self, study: str) -> bool:
-        """Whether one of the study's jobs is forced to run, for which its finished work would be no answer."""
+        """Whether one of the study's jobs is forced to run, so that its stored work must not be reused."""
         rule = r"(\w+_)?(fetch|prepare|train|analyse)(_[a-z]+)?"  # another workflow may give it a prefix
         return any(re.fullmatch(rule, each) or f"results/studies/{study}/" in each for each in self.forced)
 
@@ -222,14 +222,14 @@ class RunPlan:
         (self.folder / "plan.pickle").write_bytes(pickle.dumps(self))
 
     def _date(self, order: Order) -> None:
-        slip = slip_of(self.results.parent, order.name)
-        slip.parent.mkdir(parents=True, exist_ok=True)
-        slip.write_text(uuid.uuid4().hex)  # Snakemake passes over a newer file whose content it has seen
+        trigger = trigger_of(self.results.parent, order.name)
+        trigger.parent.mkdir(parents=True, exist_ok=True)
+        trigger.write_text(uuid.uuid4().hex)  # Snakemake ignores a newer file whose content it has seen
         stamp = self.results / order.name / ".snakemake_timestamp"
         if not order.due:
-            os.utime(slip, (1, 1))
-        elif stamp.exists() and stamp.stat().st_mtime >= slip.stat().st_mtime:  # made where the clock was ahead
-            os.utime(slip, (stamp.stat().st_mtime + 0.01,) * 2)
+            os.utime(trigger, (1, 1))
+        elif stamp.exists() and stamp.stat().st_mtime >= trigger.stat().st_mtime:  # made where the clock was ahead
+            os.utime(trigger, (stamp.stat().st_mtime + 0.01,) * 2)
 
     @staticmethod
     def load(root: Path) -> "RunPlan":

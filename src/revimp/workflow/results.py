@@ -12,7 +12,7 @@ _OF_A_RUN = [*REPORTS, "reports/*.html", "outcome.json", "passed"]
 _LOGS = [f"logs/{name}" for name in ("studies", "judge.log", "record.log", "drift.log", "report.log", "gate.log")]
 _ALL = [*_OF_A_RUN, "quantities.csv", "run", "studies", *_LOGS]
 
-# The mark lists the names that are revimp's, and is written before any of them. Without it, all is somebody else's.
+# This file lists the names that revimp owns, and is written before any of them. Without it, every file is the user's.
 MARK = ".made-under"
 _UNDER_ANY_MARK = set(_ALL) - {"tables.csv", "variants.csv", "reports/*.html"}
 

@@ -1,4 +1,4 @@
-"""What a terminal shows during a run. Jobs may be on other machines, so they tell of their work through files."""
+"""What a terminal shows during a run. Jobs may be on other machines, so they report their progress through files."""
 
 import json
 import threading

@@ -39,7 +39,7 @@ class Command(Program):
         return self.command
 
     def run_seeds(self, context: Context, seeds: Sequence[int]) -> Seeded:
-        """The program tells nothing until it ends, so it gets its seeds in batches that an interrupt may lose."""
+        """Pass the seeds in batches: the program reports only at its end, so an interrupt loses a whole batch."""
         done = 0
         timings: list[tuple[int, float]] = []
         while done < len(seeds):
@@ -75,7 +75,7 @@ def _read(output: Path, seeds: set[int]) -> dict[int | None, Values]:
     from revimp.reading.read import read_table
 
     if not output.is_file():
-        raise InputError("its program ended well but wrote no file at {output}.")
+        raise InputError("its program exited with status 0 but wrote no file at {output}.")
     frame = read_table(output, text=True, columns=_COLUMNS)
     if frame.empty or not set(_COLUMNS) <= set(frame.columns):
         found_header = ",".join(frame.columns)
@@ -88,7 +88,7 @@ def _read(output: Path, seeds: set[int]) -> dict[int | None, Values]:
             value = float(value_text.replace(frame.attrs["decimal"], "."))
         except ValueError:
             raise InputError(
-                f"line {line} of its output: {seed_text!r}, {value_text!r} is no seed and number."
+                f"line {line} of its output: expected a seed and a number, not {seed_text!r} and {value_text!r}."
             ) from None
         if seed is not None:
             written.setdefault(name, set()).add(seed)

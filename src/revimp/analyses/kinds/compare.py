@@ -26,7 +26,7 @@ class Compare(Analysis):
     """Sets rankings side by side, by absolute importance.
 
     `a.agreement[one:other]` is their rank correlation. `a.movement[one]` is how many of 100 points of importance
-    change hands from this seed to the next. With a truth, `a.recovery[one]` is the rank correlation with it.
+    move between inputs from one seed to the next. With a truth, `a.recovery[one]` is the rank correlation with it.
     """
 
     kind: Literal["compare"]

@@ -1,4 +1,4 @@
-"""A table's size, gaps and first values."""
+"""A table's size, missing values and first values."""
 
 from typing import Literal
 

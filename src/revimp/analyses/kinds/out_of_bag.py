@@ -29,7 +29,7 @@ class OutOfBag(OnModel, Ranking):
         return {"the shuffles": True}
 
     def sizes(self, importances: np.ndarray) -> np.ndarray:
-        """A shuffle that helps shows no importance at all."""
+        """Negative importances count as 0."""
         return importances.clip(min=0)
 
     def in_percent(self, statistic: str) -> bool:

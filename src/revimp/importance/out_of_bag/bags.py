@@ -94,8 +94,8 @@ class ScikitLearnBags:
     def _samples(self, trees: slice) -> list[np.ndarray]:
         if self.samples is not None:
             return self.samples[trees]
-        # A forest draws its samples again from its trees' seeds. Those of all its trees could fill the memory, so
-        # a copy is asked for a few. It gets used generators, since making one takes longer than a tree's shuffles.
+        # A forest redraws its samples from its trees' seeds. All of them could fill the memory, so ask a copy that
+        # holds a few trees. Reuse the generators, since making one takes longer than a tree's shuffles.
         estimators, part = self.model.estimators_[trees], copy(self.model)
         generators = vars(self.own_thread).setdefault("generators", [])
         generators += [np.random.RandomState(0) for _ in range(len(estimators) - len(generators))]

@@ -185,7 +185,7 @@ def _from_resamples(job: ShuffleJob, name: MetricName) -> tuple[np.ndarray, np.n
     """The bootstrap (Efron, 1979), with fresh shuffles in each resample. Large tables are resampled in part."""
     random = np.random.default_rng(job.seed)
     share = min(max(RESAMPLE_ROWS / job.table.rows, 1 / RESAMPLES), 1)
-    if job.strata is not None and job.clusters is not None:  # a part of the clusters could leave rows alone in strata
+    if job.strata is not None and job.clusters is not None:  # a subsample could leave a row alone in its stratum
         share = 1
     job = _small_strata_as_clusters(job, share)
     clusters = np.arange(job.table.rows) if job.clusters is None else np.unique(job.clusters, return_inverse=True)[1]

@@ -166,7 +166,7 @@ def make_job(
     part = job.on_rows(subsample(job.seed, table.rows, size)[0])
     if job.strata is not None and _moving_share(part) < 0.9 * _moving_share(job):
         raise InputError(
-            "max_samples would part the rows of small strata, and so shrink every importance. "
+            "max_samples would split up small strata, and so shrink every importance. "
             "Leave it out, and pass only the rows of some whole strata."
         )
     return part

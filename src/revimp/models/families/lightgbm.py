@@ -25,7 +25,7 @@ def parameter_names(given: Iterable[str]) -> dict[str, str]:
 
 
 class LightGBM(Boosting):
-    """LightGBM. It takes gaps and text columns as they are."""
+    """LightGBM. It takes missing values and text columns as they are."""
 
     kind: Literal["lightgbm"]
 
@@ -62,7 +62,7 @@ class LightGBM(Boosting):
         given = {key: value for key, value in self.params.items() if value is not None and key not in _NOT_FOR_TRAINING}
         names = parameter_names(given)
         for key in given:
-            if key not in names:  # LightGBM itself would pass over it
+            if key not in names:  # LightGBM itself would ignore it
                 raise InputError(f"LightGBM has no parameter {key!r}. {suggest(key, names)}")
         return {names[key]: value for key, value in given.items()}
 

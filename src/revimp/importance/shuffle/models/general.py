@@ -83,7 +83,7 @@ class General(Predictor):
         self.noise = 16 * precision * np.concatenate([rounding_scale(each.astype(float)) for each in parts])
 
     def _treats_rows_alone(self, shuffles: int) -> bool:
-        """Whether a row's prediction stays the same in other company, in another place and under another index.
+        """Whether a row's prediction is independent of the other rows, of its position and of its index.
 
         The two probes are the rows with low and with high predictions: as unlike the whole table as batches get.
         A large table is thinned until they cost about a hundredth of the job.

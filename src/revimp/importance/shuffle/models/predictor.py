@@ -52,7 +52,7 @@ class Format:
 class Swap:
     """What shuffling one unit does."""
 
-    keys: Sequence[np.ndarray]  # rows that agree in all of these are the same donor; none if that is unknown
+    keys: Sequence[np.ndarray]  # rows that agree in all of these are equal as donors; empty if unknown
     predict: Callable[[np.ndarray], np.ndarray]  # donors [repeats, rows] → raw [repeats, outputs, rows]
 
 

@@ -101,7 +101,7 @@ def _against_rest(classes: int, raw: np.ndarray) -> np.ndarray:
 
 
 def _probabilities(classes: int, slopes: np.ndarray, offsets: np.ndarray, raw: np.ndarray) -> np.ndarray:
-    """Platt (1999) for each pair, then coupled. With two classes, scikit-learn has turned LIBSVM's sign."""
+    """Platt (1999) for each pair, then coupled. With two classes, scikit-learn reverses LIBSVM's sign."""
     decisions = -raw if classes == 2 else raw
     pairwise = links.sigmoid(-(slopes[:, None] * decisions + offsets[:, None])).clip(1e-7, 1 - 1e-7)
     out = np.empty((len(raw), classes, raw.shape[2]))
