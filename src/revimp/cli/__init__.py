@@ -1,5 +1,7 @@
 """The `revimp` command. Each subcommand imports what it needs, so that `--help` answers at once."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -26,6 +28,7 @@ app.command()(rank)
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # skip the last garbage collection, which takes a fifth of a short command
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="revimp")
