@@ -14,6 +14,7 @@ from scipy.signal import lfilter
 from revimp import rank_table
 
 ROWS, CLUSTERS = 500, 25
+FIRST_SEED = 1000  # the rules were tuned on the tables from seed 0 on
 MOST_FALSE, LEAST_FOUND = 0.1, 0.8
 
 
@@ -42,12 +43,14 @@ def table(kind, effect, seed):
 
 
 def rates(kind, tables):
-    noise = [rank_table(table(kind, 0, seed), "y", progress=False) for seed in range(tables)]
-    strong = [rank_table(table(kind, 2, seed), "y", progress=False) for seed in range(tables)]
+    seeds = range(FIRST_SEED, FIRST_SEED + tables)
+    noise = [rank_table(table(kind, 0, seed), "y", progress=False) for seed in seeds]
+    strong = [rank_table(table(kind, 2, seed), "y", progress=False) for seed in seeds]
     return {
         "noticed": np.mean([each.plan.groups is not None for each in noise]),
         "beats chance": np.mean([each.beats_chance for each in noise]),
         "claims reliance": np.mean(["relies on" in each.headline for each in noise]),
+        "its interval excludes 0": np.mean([each.to_frame().loc["a", "low"] > 0 for each in strong]),
         "strong found": np.mean(["'a'" in each.headline.partition("relies on")[2][:32] for each in strong]),
     }
 
