@@ -74,7 +74,7 @@ def test_the_same_kind_of_error_as_scikit_learn(change):
         ({"estimator": lambda X: 100 * X[:, 2], "y": Y > 0, "scoring": "neg_brier_score"}, "values from 0 to 100"),
         ({"estimator": LOGISTIC.predict_proba, "y": Y % 2, "scoring": "roc_auc"}, "of 3 classes, but y holds 2"),
         ({"estimator": BOOSTER, "y": (Y > 0) + 1}, "classes are 0 to 1"),
-        ({"within": np.arange(200) // 2, "max_samples": 0.5}, "part the rows of small strata"),
+        ({"within": np.arange(200) // 2, "max_samples": 0.5}, "split up small strata"),
         ({"within": X[:, 0]}, "alone in its stratum"),
         ({"y": Y * np.nan}, "The model's own score cannot"),
         ({"scoring": MEAN}, "one score per repeat"),

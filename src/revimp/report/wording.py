@@ -35,7 +35,8 @@ def agreeing(count: int, singular: str, several: str) -> str:
 def joined(words: Sequence[str], most: int = 5) -> str:
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+    separator = "; " if any(", " in word for word in words) else ", "
+    return f"{separator.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def counted(counts: Mapping[Verdict, int]) -> str:
