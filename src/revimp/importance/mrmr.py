@@ -58,7 +58,7 @@ def mrmr(X: Any, y: Any, k: int | None = None, *, task: str | None = None) -> pd
 
 
 def _as_series(y: Any) -> pd.Series:
-    return pd.Series(np.ravel(y)).infer_objects()
+    return pd.Series(np.ravel(y), copy=False).infer_objects()
 
 
 def _class_numbers(y: Any, task: str | None) -> np.ndarray | None:
@@ -68,8 +68,11 @@ def _class_numbers(y: Any, task: str | None) -> np.ndarray | None:
     if task == "regression":
         return None
     target = _as_series(y)
+    undeclared_numbers = not task and is_numeric_dtype(target)
+    if undeclared_numbers and target.head(1000).nunique() > MOST_NUMBERED_CLASSES:  # spares sorting a long measurement
+        return None
     codes, labels = pd.factorize(target, sort=True)
-    if not task and is_numeric_dtype(target):
+    if undeclared_numbers:
         few = len(labels) <= min(MOST_NUMBERED_CLASSES, len(target) / 2)
         if not (few and (labels.to_numpy(float) % 1 == 0).all()):
             return None
